@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from cosim.building.weather import find_weather
 from cosim.coupling.assemble import build_household, open_brains
+from cosim.coupling.engines import Engines
 from cosim.occupants.household import Household
 from cosim.progress import Progress, no_progress
 from cosim.simulation import layout, simulate
@@ -52,7 +53,10 @@ def household(study: StudySource = None, /, **keys: Any) -> Household:
 
 
 def run_study(
-    study: Study, progress: Progress, building: Building | None = None
+    study: Study,
+    progress: Progress,
+    building: Building | None = None,
+    engines: Engines | None = None,
 ) -> tuple["Run", list[str]]:
     """Return a finished run with its reports written, and the energy team's statement if any."""
 
@@ -61,7 +65,7 @@ def run_study(
         _load_report()
         progress(done, total)
 
-    result = simulate.simulate(study, on_progress, building=building)
+    result = simulate.simulate(study, on_progress, building=building, engines=engines)
     statement = []
     if study.managed_agents_enabled and result.has_meters:
         from cosim.report.team import write_team_report

@@ -9,6 +9,7 @@ from typing import Any
 
 from cosim.batches.cases import map_paths
 from cosim.batches.parcel import Parcel
+from cosim.coupling.engines import Engines
 from cosim.coupling.files import PLAN
 from cosim.errors import CosimError, InputError, RunError
 from cosim.files.folders import write_json
@@ -22,6 +23,9 @@ from cosim.version import __version__
 from cosim.workflow import run_study
 
 _KEPT_WHEN_LEAN = "eplusout.err"
+
+_engines = Engines(reuse=True)
+"""Kept for as long as the worker lives."""
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -72,9 +76,9 @@ def run_job(job: Job) -> Outcome:
             study, checked = _check_models(study)
             building = job.parcel.unpack(study.energyplus) if job.parcel else None
             if job.lean and not study.managed_agents_enabled:
-                simulate(study, building=building)
+                simulate(study, building=building, engines=_engines)
             else:
-                run_study(study, no_progress, building)
+                run_study(study, no_progress, building, _engines)
             _move_out(job, out, homes)
         except (CosimError, OSError) as failure:
             error = failure

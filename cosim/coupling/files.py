@@ -25,6 +25,7 @@ PROGRESS_VARIABLE = "COSIM_REPORT_PROGRESS"
 """Set by a parent that reads the lines below from the engine's standard output."""
 STEPS_LINE = "cosim steps: "
 NOTE_LINE = "cosim: "
+ENDED_LINE = "cosim ended: "
 
 
 def read_plan(folder: Path) -> dict[str, Any]:

@@ -19,15 +19,25 @@ logger = logging.getLogger(__name__)
 CONSOLE_LOG = "console.log"
 
 
+def module_command(engine: Engine, module: str, *arguments: str) -> list[str]:
+    """Return the command for a module of `cosim.coupling` that loads an engine as a library."""
+    api_folder = [] if engine.api_folder is None else [str(engine.api_folder)]
+    return [sys.executable, "-P", "-m", f"cosim.coupling.{module}", *arguments, *api_folder]
+
+
 def api_command(engine: Engine) -> list[str]:
     """Return the command that runs the model in the working directory through the runtime API."""
-    api_folder = [] if engine.api_folder is None else [str(engine.api_folder)]
-    return [sys.executable, "-P", "-m", "cosim.coupling.runtime", ".", *api_folder]
+    return module_command(engine, "runtime", ".")
 
 
 def stock_command(executable: Path) -> list[str]:
     """Return the command that runs it under an `energyplus` executable."""
     return [str(executable), *ENGINE_ARGUMENTS]
+
+
+def engine_environment() -> dict[str, str]:
+    """Return the variables for an engine whose output a `RunningEngine` reads."""
+    return {**os.environ, **search_paths(), files.PROGRESS_VARIABLE: "1"}
 
 
 class RunningEngine:
@@ -36,11 +46,19 @@ class RunningEngine:
     def __init__(self, process: subprocess.Popen[bytes], folder: Path) -> None:
         self._process = process
         self._folder = folder
+        self._status: int | None = None
+
+    @property
+    def has_ended(self) -> bool:
+        """Whether `wait` saw the run end, well or badly."""
+        return self._status is not None
 
     def wait(self, on_steps: Callable[[int], None] = lambda steps: None) -> None:
         """Wait for the end, reporting the steps done. Raise a `RunError` unless it went well."""
         last_line = self._follow(on_steps)
-        status, folder = self._process.wait(), self._folder
+        if self._status is None:
+            self._status = self._process.wait()
+        status, folder = self._status, self._folder
         if (folder / files.FAILURE).is_file():
             raise RunError((folder / files.FAILURE).read_text(encoding="utf-8"))
         unfinished = (folder / files.PLAN).is_file() and not (folder / files.OUTCOME).is_file()
@@ -59,6 +77,9 @@ class RunningEngine:
                 if line.startswith(files.STEPS_LINE):
                     on_steps(int(line.removeprefix(files.STEPS_LINE)))
                     continue
+                if line.startswith(files.ENDED_LINE):
+                    self._status = int(line.removeprefix(files.ENDED_LINE))
+                    break
                 log.write(raw)
                 last_line = line or last_line
                 if line.startswith(files.NOTE_LINE):
@@ -72,7 +93,7 @@ def start_engine(command: list[str], folder: Path) -> Iterator[RunningEngine]:
     with subprocess.Popen(
         command,
         cwd=folder,
-        env={**os.environ, **search_paths(), files.PROGRESS_VARIABLE: "1"},
+        env=engine_environment(),
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

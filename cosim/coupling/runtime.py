@@ -8,9 +8,9 @@ import gc
 import os
 import sys
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from cosim.coupling.files import PLAN
 from cosim.coupling.link import EngineLink, Steps
@@ -59,17 +59,22 @@ def _open_controller(folder: Path) -> Steps:
     return controller
 
 
-def main(folder: Path, api_folder: Path | None = None) -> int:
-    """Run the folder's model. Its occupants start up while the engine loads and sizes."""
-    with ThreadPoolExecutor(1) as thread:
-        opening = thread.submit(_open_controller, folder) if (folder / PLAN).is_file() else None
-        api = load_api(api_folder)
-        state = api.state_manager.new_state()
-        return run_engine(api, state, folder, opening.result if opening else None)
+def start_occupants(folder: Path, thread: Executor) -> Callable[[], Steps] | None:
+    """Begin to open the folder's occupants, if it has any, while the engine loads and sizes."""
+    return thread.submit(_open_controller, folder).result if (folder / PLAN).is_file() else None
+
+
+def leave(status: int) -> NoReturn:
+    """Exit. Tearing down Python and the engine would only keep the parent waiting."""
+    sys.stdout.flush()
+    os._exit(status)
+
+
+def main(folder: Path, api_folder: Path | None = None) -> NoReturn:
+    occupants = start_occupants(folder, ThreadPoolExecutor(1))
+    api = load_api(api_folder)
+    leave(run_engine(api, api.state_manager.new_state(), folder, occupants))
 
 
 if __name__ == "__main__":
-    status = main(*(Path(argument).absolute() for argument in sys.argv[1:]))
-    sys.stdout.flush()
-    # Every file is closed. Tearing down Python and the engine would only keep the parent waiting.
-    os._exit(status)
+    main(*(Path(argument).absolute() for argument in sys.argv[1:]))

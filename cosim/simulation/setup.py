@@ -1,5 +1,6 @@
 """Checking a study's inputs and preparing its model, before anything is written."""
 
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +10,8 @@ from cosim.building.prepare import PreparedModel, prepare_model
 from cosim.building.weather import Weather, find_weather
 from cosim.coupling import replay
 from cosim.coupling.assemble import LocalBrains, build_household, local_brain
-from cosim.coupling.launch import api_command, stock_command
+from cosim.coupling.engines import Engines
+from cosim.coupling.launch import RunningEngine, start_engine, stock_command
 from cosim.coupling.plan import Plan, write_plugin
 from cosim.coupling.tenancy import Tenancy, tenancies
 from cosim.energy.tariff import load_tariff
@@ -39,11 +41,14 @@ class Building:
         if plugin:
             write_plugin(folder)
 
-    def command(self, *, plugin: bool) -> list[str]:
-        """Return the command that runs a folder from `write`."""
+    def start(
+        self, folder: Path, plan: Plan | None, engines: Engines, *, plugin: bool = False
+    ) -> AbstractContextManager[RunningEngine]:
+        """Fill a folder and start the engine on it, for no longer than the block."""
+        self.write(folder, plan, plugin=plugin)
         if plugin or self.model.has_plugins:
-            return stock_command(plugin_executable(self.engine))
-        return api_command(self.engine)
+            return start_engine(stock_command(plugin_executable(self.engine)), folder)
+        return engines.start(self.engine, folder, occupants=plan is not None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,19 +71,25 @@ class Setup:
         return self.building is not None and (chosen or self.building.model.has_plugins)
 
 
-def prepare_building(study: Study) -> Building:
-    """Read the study's weather and model, and plan what the occupants take over."""
-    weather, engine = find_weather(study), find_engine(study.energyplus)
+def prepare_building(study: Study, engines: Engines | None = None) -> Building:
+    """Read the study's weather and model, and plan what the occupants take over.
+
+    `engines`, if given, loads the study's engine meanwhile.
+    """
+    engine = find_engine(study.energyplus)
+    if engines is not None and study.coupling == "api":
+        engines.load(engine)
+    weather = find_weather(study)
     return Building(weather, engine, prepare_model(study, weather, engine))
 
 
-def set_up(study: Study, building: Building | None = None) -> Setup:
+def set_up(study: Study, building: Building | None = None, engines: Engines | None = None) -> Setup:
     """Read and check all that a study names. `building` saves preparing its model again."""
     load_tariff(study.tariff)
     inputs = [path for path in (study.tariff, study.diaries, study.policy) if path is not None]
     readings: replay.Readings = []
     if study.temperature is None:
-        building = building or prepare_building(study)
+        building = building or prepare_building(study, engines)
         weather, model = building.weather, building.model
         plan = Plan(study, model.site, model.dwellings)
         inputs += model.inputs

@@ -3,13 +3,13 @@
 import json
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from cosim.coupling.engines import Engines
 from cosim.coupling.files import OUTCOME, PLAN
-from cosim.coupling.launch import start_engine
 from cosim.coupling.plan import Plan
 from cosim.coupling.replay import replay
 from cosim.errors import InputError, RunError
@@ -29,19 +29,24 @@ logger = logging.getLogger(__name__)
 
 
 def simulate(
-    study: Study, progress: Progress = no_progress, *, building: Building | None = None
+    study: Study,
+    progress: Progress = no_progress,
+    *,
+    building: Building | None = None,
+    engines: Engines | None = None,
 ) -> "Run":
     """Run a study with its baseline and its no-event twin, but with no report and no team.
 
     `building` is the result of `prepare_building` for a study with the same model, weather and
-    dates.
+    dates. `engines` are those of a caller that makes many runs.
     """
-    setup = set_up(study, building)
-    folder = _claim(setup, "run", layout.MANIFEST, (*layout.EVERYTHING, USAGE_FILE))
-    try:
-        return _simulate(setup, folder, progress, setup.model_check)
-    except RunError as error:
-        raise RunError(f"{error}\nThe logs are kept in {folder}") from None
+    with nullcontext(engines) if engines else closing(Engines()) as engines:
+        setup = set_up(study, building, engines)
+        folder = _claim(setup, "run", layout.MANIFEST, (*layout.EVERYTHING, USAGE_FILE))
+        try:
+            return _simulate(setup, folder, engines, progress, setup.model_check)
+        except RunError as error:
+            raise RunError(f"{error}\nThe logs are kept in {folder}") from None
 
 
 def prepare(study: Study) -> Path:
@@ -73,18 +78,20 @@ def _claim(setup: Setup, kind: str, marker: str, ours: tuple[str, ...]) -> Path:
     return folder
 
 
-def _simulate(setup: Setup, folder: Path, progress: Progress, spent: Usage) -> "Run":
+def _simulate(
+    setup: Setup, folder: Path, engines: Engines, progress: Progress, spent: Usage
+) -> "Run":
     """Fill a claimed folder. `spent` is what the study has already used of its model budget."""
     study, manifest = setup.plan.study, describe(setup)
     wants_baseline = study.baseline and setup.building is not None
     total = study.steps * (2 if study.signals else 1)
     with recorded(folder, manifest):
-        with _baseline(setup, folder, manifest) if wants_baseline else nullcontext():
-            counts = _live(setup, folder, spent, lambda done, _: progress(done, total))
+        with _baseline(setup, folder, engines, manifest) if wants_baseline else nullcontext():
+            counts = _live(setup, folder, engines, spent, lambda done, _: progress(done, total))
         no_event = None
         if study.signals:
             no_event = _without_signals(
-                setup, folder, spent, lambda done, _: progress(study.steps + done, total)
+                setup, folder, engines, spent, lambda done, _: progress(study.steps + done, total)
             )
             counts = {key: count + no_event.summary[key] for key, count in counts.items()}
         from cosim.simulation.outputs import finish_run
@@ -100,7 +107,9 @@ def _simulate(setup: Setup, folder: Path, progress: Progress, spent: Usage) -> "
     return run
 
 
-def _live(setup: Setup, folder: Path, spent: Usage, progress: Progress) -> dict[str, int]:
+def _live(
+    setup: Setup, folder: Path, engines: Engines, spent: Usage, progress: Progress
+) -> dict[str, int]:
     """Let the occupants live through the study, and return the counts of their model calls."""
     study = setup.plan.study
     plan = _changed(setup.plan, llm=remaining(study.llm, spent))
@@ -109,8 +118,7 @@ def _live(setup: Setup, folder: Path, spent: Usage, progress: Progress) -> dict[
         replay(plan, setup.readings, folder, progress)
     else:
         work = folder / layout.ENGINE
-        setup.building.write(work, plan, plugin=setup.uses_plugin)
-        with start_engine(setup.building.command(plugin=setup.uses_plugin), work) as engine:
+        with setup.building.start(work, plan, engines, plugin=setup.uses_plugin) as engine:
             # Loading pandas takes a third of a second, which costs nothing while the engine works.
             import cosim.simulation.outputs  # noqa: F401
 
@@ -125,14 +133,16 @@ def _live(setup: Setup, folder: Path, spent: Usage, progress: Progress) -> dict[
 
 
 @contextmanager
-def _baseline(setup: Setup, lived: Path, manifest: dict[str, Any]) -> Iterator[None]:
+def _baseline(
+    setup: Setup, lived: Path, engines: Engines, manifest: dict[str, Any]
+) -> Iterator[None]:
     """Run the model on its own schedules, alongside the block."""
     assert setup.building is not None
     folder = lived / layout.BASELINE
-    setup.building.write(folder / layout.ENGINE, None)
+    folder.mkdir()
     with (
         recorded(folder, manifest | {"brain": None}),
-        start_engine(setup.building.command(plugin=False), folder / layout.ENGINE) as engine,
+        setup.building.start(folder / layout.ENGINE, None, engines) as engine,
     ):
         yield
         engine.wait()
@@ -141,7 +151,9 @@ def _baseline(setup: Setup, lived: Path, manifest: dict[str, Any]) -> Iterator[N
         finish_baseline(setup.plan, folder, lived)
 
 
-def _without_signals(setup: Setup, lived: Path, spent: Usage, progress: Progress) -> "Run":
+def _without_signals(
+    setup: Setup, lived: Path, engines: Engines, spent: Usage, progress: Progress
+) -> "Run":
     """Run the same people with no signals: afterwards, so a model's answers so far are reused."""
     folder = lived / layout.NO_EVENT
     spent += Usage.read(lived)
@@ -150,7 +162,8 @@ def _without_signals(setup: Setup, lived: Path, spent: Usage, progress: Progress
     if (lived / layout.RECORDING).is_file():
         llm = llm.model_copy(update={"resume": lived / layout.RECORDING})
     plan = _changed(setup.plan, signals=[], baseline=False, out=folder, llm=llm)
-    return _simulate(replace(setup, plan=plan, model_check=Usage()), folder, progress, spent)
+    twin = replace(setup, plan=plan, model_check=Usage())
+    return _simulate(twin, folder, engines, progress, spent)
 
 
 def _changed(plan: Plan, **keys: object) -> Plan:

@@ -1,0 +1,98 @@
+"""Engines that load ahead of their models, and are forked for one run after another."""
+
+import sys
+from contextlib import closing
+
+import psutil
+import pytest
+
+import cosim
+from cosim.coupling.engines import Engines
+from cosim.simulation.setup import set_up
+from cosim.simulation.simulate import simulate
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="engines are reused only on Linux")
+
+DATA_FILES = ("timeseries.csv", "meters.csv", "decisions.jsonl", "summary.json")
+
+
+def study(out, **keys):
+    return cosim.load_study({"days": 1, "out": out, **keys})
+
+
+def standbys():
+    children = psutil.Process().children(recursive=True)
+    alive = [child for child in children if child.status() != psutil.STATUS_ZOMBIE]
+    return [child for child in alive if "cosim.coupling.standby" in child.cmdline()]
+
+
+@pytest.fixture
+def engines():
+    with closing(Engines(reuse=True)) as kept:
+        yield kept
+    assert not standbys()
+
+
+def test_a_run_leaves_no_trace_on_the_next(engines, tmp_path):
+    simulate(study(tmp_path / "first", weather="chicago", household="O2"), engines=engines)
+    (kept,) = standbys()
+    second = simulate(study(tmp_path / "second"), engines=engines)
+    fresh = simulate(study(tmp_path / "fresh"))
+    assert standbys() == [kept]
+    for name in DATA_FILES:
+        assert (second.folder / name).read_bytes() == (fresh.folder / name).read_bytes()
+
+
+def test_a_model_that_fails_is_explained_and_the_process_serves_the_next(engines, tmp_path):
+    building = set_up(study(tmp_path)).building
+    building.write(tmp_path / "bad", None)
+    with (tmp_path / "bad/in.idf").open("a") as model:
+        model.write("\nNoSuchObject, 1;\n")
+    with (
+        pytest.raises(cosim.RunError, match="NoSuchObject"),
+        engines.start(building.engine, tmp_path / "bad", occupants=False) as engine,
+    ):
+        engine.wait()
+    (kept,) = standbys()
+    assert simulate(study(tmp_path / "good"), engines=engines).summary["steps"] == 96
+    assert standbys() == [kept]
+
+
+def test_a_killed_run_and_a_killed_idle_process_are_survived(engines, tmp_path):
+    def kill_the_fork(done, total):
+        for fork in standbys()[1:]:
+            fork.kill()
+
+    with pytest.raises(cosim.RunError, match="killed by signal 9"):
+        simulate(study(tmp_path / "killed", days=365), kill_the_fork, engines=engines)
+    (idle,) = standbys()
+    idle.kill()
+    idle.wait()
+    assert simulate(study(tmp_path / "next"), engines=engines).summary["steps"] == 96
+
+
+def test_an_interrupted_run_ends_its_fork(engines, tmp_path):
+    seen = []
+
+    def interrupt(done, total):
+        seen.extend(standbys())
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        simulate(study(tmp_path, days=365), interrupt, engines=engines)
+    assert [process.is_running() for process in seen] == [False, False]
+
+
+def test_a_run_gets_the_environment_of_its_own_time(engines, tmp_path, monkeypatch):
+    simulate(study(tmp_path / "before"), engines=engines)
+    monkeypatch.setenv("DDONLY", "yes")  # The engine then skips the run period.
+    with pytest.raises(cosim.RunError):
+        simulate(study(tmp_path / "during"), engines=engines)
+    monkeypatch.delenv("DDONLY")
+    assert simulate(study(tmp_path / "after"), engines=engines).summary["steps"] == 96
+
+
+def test_bad_input_leaves_no_engine_waiting(tmp_path):
+    with pytest.raises(cosim.InputError, match="atlantis"):
+        simulate(study(tmp_path, weather="atlantis"))
+    assert not standbys()
