@@ -19,7 +19,11 @@ _LOCAL_SETTINGS = {
     # Dask opens HTTP ports even with no dashboard. These leave them nothing to serve.
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],
+    # With no dashboard to show them, these measurements would only take time from the cases.
     "distributed.worker.profile.enabled": False,
+    "distributed.admin.tick.interval": "1s",
+    "distributed.admin.system-monitor.interval": "5s",
+    "distributed.admin.system-monitor.gil.enabled": False,
 }
 
 
@@ -33,7 +37,7 @@ def connect(workers: int, scheduler: str | None) -> Iterator[Client]:
         chatter.setLevel(logging.CRITICAL)
         if scheduler is None:
             cluster = stack.enter_context(_local_cluster(workers))
-            yield stack.enter_context(Client(cluster, set_as_default=False))
+            yield stack.enter_context(Client(cluster, set_as_default=False, direct_to_workers=True))
             return
         try:
             client = Client(scheduler, timeout=CONNECT_TIMEOUT_S, set_as_default=False)

@@ -3,6 +3,7 @@
 import pickle
 import zlib
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
@@ -40,5 +41,10 @@ class Parcel:
                 f"A worker has EnergyPlus {engine.version}, but the model was prepared for "
                 f"{self.engine_version}. Install the same packages on every machine."
             )
-        building: Building = pickle.loads(zlib.decompress(self.packed))
-        return replace(building, engine=engine)
+        return replace(_unpacked(self.packed), engine=engine)
+
+
+@lru_cache(maxsize=1)  # Cases are handed out in the order of their models.
+def _unpacked(packed: bytes) -> Building:
+    building: Building = pickle.loads(zlib.decompress(packed))
+    return building

@@ -31,6 +31,8 @@ COLORS = (BLUE, ORANGE, GREEN, RED, PURPLE, TEAL, GOLD, PINK, "#8a6b52", GREY)
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _NONE = "–"
+_PLOTLY_PLACE = Markup("<!--plotly.js-->")
+"""Where its 5 MB are spliced in as bytes, which is many times quicker than rendering them."""
 
 
 def write_page(
@@ -53,12 +55,14 @@ def write_page(
         title=title,
         subtitle=subtitle,
         version=__version__,
-        plotly_js=_plotly_js() if figures or data else "",
+        plotly_js=_PLOTLY_PLACE,
         content_json=_embed({"figures": figures or {}, "data": data, "colors": COLORS}),
         **context,
     )
     draft = path.with_name(path.name + ".part")
-    draft.write_text(text, encoding="utf-8", errors="replace")
+    before, _, after = text.encode(errors="replace").rpartition(_PLOTLY_PLACE.encode())
+    with draft.open("wb") as file:
+        file.writelines([before, _plotly_js() if figures or data else b"", after])
     return draft.replace(path)
 
 
@@ -114,12 +118,12 @@ def _asset(name: str) -> Markup:
 
 
 @cache
-def _plotly_js() -> Markup:
+def _plotly_js() -> bytes:
     spec = importlib.util.find_spec("plotly")
     if spec is None or spec.origin is None:
         raise InputError("Reports need plotly. Run: pip install plotly")
     bundle = Path(spec.origin).parent / "package_data" / "plotly.min.js"
-    return Markup(bundle.read_text(encoding="utf-8"))
+    return bundle.read_bytes()
 
 
 def _embed(content: object) -> Markup:
