@@ -71,7 +71,8 @@ class Budget:
         self._lock = threading.Lock()
         self._changed = threading.Condition(self._lock)
         self._held_usd: list[float] = []
-        self._next_start_s = 0.0
+        # The run before this one, which shares the rate limit, may have called just now.
+        self._last_start_s = time.monotonic()
 
     @contextmanager
     def call(self, most_usd: float) -> Iterator[None]:
@@ -124,9 +125,9 @@ class Budget:
         if self._settings.requests_per_minute is None:
             return 0.0
         now_s = time.monotonic()
-        start_s = max(now_s, self._next_start_s)
-        self._next_start_s = start_s + 60 / self._settings.requests_per_minute
-        return start_s - now_s
+        earliest_s = self._last_start_s + 60 / self._settings.requests_per_minute
+        self._last_start_s = max(now_s, earliest_s)
+        return self._last_start_s - now_s
 
 
 class SharedBudget:

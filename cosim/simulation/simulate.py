@@ -88,15 +88,17 @@ def _simulate(
     with recorded(folder, manifest):
         with _baseline(setup, folder, engines, manifest) if wants_baseline else nullcontext():
             counts = _live(setup, folder, engines, spent, lambda done, _: progress(done, total))
+        if setup.model_check.calls:
+            counts["llm_calls"] += setup.model_check.calls
+            (Usage.read(folder) + setup.model_check).write(folder)
         no_event = None
         if study.signals:
             no_event = _without_signals(
-                setup, folder, engines, spent, lambda done, _: progress(study.steps + done, total)
+                setup, folder, engines, lambda done, _: progress(study.steps + done, total)
             )
             counts = {key: count + no_event.summary[key] for key, count in counts.items()}
         from cosim.simulation.outputs import finish_run
 
-        counts["llm_calls"] += setup.model_check.calls
         timeseries = finish_run(setup.plan, folder, counts, no_event)
         manifest["versions"]["model_served"] = model_versions(folder)
     progress(total, total)
@@ -151,12 +153,10 @@ def _baseline(
         finish_baseline(setup.plan, folder, lived)
 
 
-def _without_signals(
-    setup: Setup, lived: Path, engines: Engines, spent: Usage, progress: Progress
-) -> "Run":
+def _without_signals(setup: Setup, lived: Path, engines: Engines, progress: Progress) -> "Run":
     """Run the same people with no signals: afterwards, so a model's answers so far are reused."""
     folder = lived / layout.NO_EVENT
-    spent += Usage.read(lived)
+    spent = Usage.read(lived)
     folder.mkdir()
     llm = setup.plan.study.llm
     if (lived / layout.RECORDING).is_file():

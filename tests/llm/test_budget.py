@@ -54,7 +54,7 @@ def test_calls_are_spaced_by_the_rate_limit(monkeypatch):
     for _ in range(3):
         with budget.call(0.0):
             pass
-    assert waits == [2, 4]
+    assert waits == [2, 4, 6]  # The first waits too, or a batch of short runs would outrun it.
 
 
 def test_what_remains_is_never_negative():

@@ -9,6 +9,7 @@ from contextlib import suppress
 import pytest
 
 from cosim.errors import InputError, RunError
+from cosim.llm.budget import Usage
 from cosim.simulation.simulate import simulate
 from cosim.study import load_study
 from tests.llm.model_server import (
@@ -121,7 +122,7 @@ def test_the_run_without_the_event_shares_the_answers_and_fallbacks_before_it(se
     llm = {"reuse": False, "on_failure": "fallback"}
     keys = {"temperature": 31, "days": 2, "signals": [{"kind": "A", "start": "2025-07-15T17:00"}]}
     run = simulate(study_for(server, tmp_path / "run", llm, **keys))
-    assert run.summary["llm_calls"] == len(server.requests)
+    assert run.summary["llm_calls"] == Usage.read(run.folder).calls == len(server.requests)
     assert run.no_event.summary["llm_calls"] < len(server.requests) / 4
     assert run.no_event.decisions.fallback.iloc[0]
     assert "accepted" in set(run.decisions.value)
