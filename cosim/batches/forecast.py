@@ -1,7 +1,8 @@
 """What a batch would take, without running it."""
 
 import random
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import islice
 from statistics import fmean
 
 from cosim.batches.cases import Case, Cases
@@ -14,6 +15,7 @@ from cosim.study.sweep import MAX_CASES
 
 MOST_EXAMINED = 500
 """A larger sweep is judged from a sample of its cases."""
+MOST_PREPARED = 10
 
 # The built-in house on one core of a two-core cloud machine, rounded up. Each pair is for a run
 # and for each of its days.
@@ -59,6 +61,7 @@ def forecast(cases: Cases, store: Store | None, workers: int, *, lean: bool) -> 
     draw = random.Random(0)
     sampled = (draw.randrange(size) for _ in range(MOST_EXAMINED))
     examined = [cases.case(index) for index in (range(size) if size <= MOST_EXAMINED else sampled)]
+    examined = _with_refused_models(cases, examined)
     scale = size / len(examined)
     valid = [(case, cases.study(case.index)) for case in examined if case.error is None]
     if not valid and size <= MOST_EXAMINED:
@@ -90,6 +93,19 @@ def forecast(cases: Cases, store: Store | None, workers: int, *, lean: bool) -> 
         llm_usd=None if usd is None else usd * scale,
         notes=tuple(notes),
     )
+
+
+def _with_refused_models(cases: Cases, examined: list[Case]) -> list[Case]:
+    """Prepare models until one works, which finds a mistake that they all share."""
+    models = {case.building: case for case in examined if case.building}
+    refusals = {}
+    for building, case in islice(models.items(), MOST_PREPARED):
+        try:
+            cases.prepared(cases.study(case.index))
+            break
+        except CosimError as error:
+            refusals[building] = str(error)
+    return [replace(case, error=refusals.get(case.building, case.error)) for case in examined]
 
 
 def _notes(examined: list[Case], size: int) -> list[str]:

@@ -112,6 +112,12 @@ def test_a_dry_run_refuses_a_sweep_of_which_no_case_can_run():
         batch({"sweep": {"household.incom": [1, 2]}}, dry_run=True)
 
 
+def test_a_dry_run_finds_a_field_that_the_model_lacks():
+    sweep = {"idf_fields.Material.No Such Layer.Thickness": [0.1, 0.2]}
+    with pytest.raises(InputError, match='no Material named "No Such Layer"'):
+        batch({"sweep": sweep}, dry_run=True)
+
+
 def test_a_dry_run_prices_the_model():
     study = {"brain": "llm", "model": "openai/any", "llm": {"usd_per_million_tokens": [1, 1]}}
     study["household"] = {"members": [{"age": 40}]}
