@@ -8,7 +8,7 @@ from pydantic import Field
 
 from cosim.equity.evaluation import Measures
 from cosim.equity.index import Score
-from cosim.equity.reward import COST, MAX_WEIGHT, Reward, Term
+from cosim.equity.reward import COST, MAX_TERMS, MAX_WEIGHT, Reward, Term
 from cosim.study.base import Section
 
 
@@ -88,8 +88,13 @@ class RuleArchitect:
                 f"People override the thermostat {last.overrides_per_day:.1f} times a day, "
                 "which takes it out of the controller's hands. Penalise that."
             )
+        if no_room := list(terms)[MAX_TERMS:]:
+            reasons.append(
+                f"But a reward has at most {MAX_TERMS} terms, so there is no room for "
+                f"{' or '.join(no_room)}."
+            )
         return Proposal(
-            reward=Reward(terms=list(terms.values()), cohort_weights=cohort_weights),
+            reward=Reward(terms=list(terms.values())[:MAX_TERMS], cohort_weights=cohort_weights),
             reasons=reasons or ["The cohorts are level and the bill is no higher. Change nothing."],
         )
 

@@ -25,6 +25,7 @@ _OPERATORS: dict[type, np.ufunc] = {
     ast.Mult: np.multiply,
     ast.Div: np.divide,
     ast.Pow: np.power,
+    ast.UAdd: np.positive,
     ast.USub: np.negative,
 }
 

@@ -18,6 +18,7 @@ from cosim.study.base import Section
 from cosim.study.load import validate
 
 FORMAT_VERSION = 1
+MAX_TERMS = 12
 MAX_WEIGHT = 10.0
 MAX_VALUE = 20.0
 """A term's expression is cut off at plus and minus this."""
@@ -56,7 +57,7 @@ class Reward(Section):
     """Minus the weighted sum of its terms, averaged over each hour."""
 
     format_version: Literal[1] = 1
-    terms: list[Term] = Field(min_length=1, max_length=12)
+    terms: list[Term] = Field(min_length=1, max_length=MAX_TERMS)
     cohort_weights: dict[str, Annotated[Weight, Field(gt=0)]] = Field(default_factory=dict)
     """How much each cohort counts in an average over cohorts. One that is left out has 1."""
 

@@ -106,3 +106,11 @@ def test_an_edit_is_checked_until_it_is_right(tmp_path):
     decided, said = review(tmp_path, "e", ("weight: 1.0", "weight: 99"), ("99", "4"))
     assert "less than or equal to 10" in said[-1]
     assert (decided.verdict, decided.reward.terms[0].weight) == ("edited", 4)
+
+
+def test_the_rules_add_no_more_terms_than_a_reward_may_have():
+    mine = [COST.model_copy(update={"name": f"mine {number}"}) for number in range(11)]
+    seen = measures(cool=0.25, warm=1, overrides_per_day=3, dear_share=0.3)
+    proposal = RuleArchitect().propose([Feedback(Reward(terms=mine), seen)])
+    assert list(weights(proposal)) == [*(term.name for term in mine), "cohort_comfort"]
+    assert "no room for dear_hours or overrides" in proposal.reasons[-1]

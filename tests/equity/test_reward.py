@@ -107,3 +107,7 @@ def test_changes_list_every_difference():
         "remove average_comfort",
         "weight of cohort cool: 1 → 3",
     ]
+
+
+def test_a_sign_may_be_written_out():
+    assert one_term("+2 * -hvac_kw").hourly(trace([[25]], hvac_kw=3), COHORTS, 0.1) == [6]
