@@ -29,6 +29,7 @@ from cosim.errors import InputError, RunError
 from cosim.occupants.persona import Setpoints
 from cosim.simulation.setup import Setup, set_up
 from cosim.study import Study
+from cosim.study.faults import Change
 
 
 class EnergyPlusEnv(ThermostatEnv):
@@ -98,7 +99,15 @@ def _part(study: Study, days: range) -> Study:
     start = study.start + timedelta(days=days.start)
     signals = [one for one in study.signals if 0 <= (one.start.date() - start).days < len(days)]
     keys = {"start": start, "days": len(days) + 1, "signals": signals}
+    for key in ("faults", "measures"):
+        keys[key] = [one for one in getattr(study, key) if not _on_other_days(one, study, days)]
     return study.model_copy(update=keys | {"policy": None, "coupling": "api"})
+
+
+def _on_other_days(change: Change, study: Study, days: range) -> bool:
+    """Return whether a change holds in the study, but on none of these days."""
+    held = {day for day in range(study.days) if change.holds(study.begin + timedelta(days=day))}
+    return bool(held) and held.isdisjoint(days)
 
 
 class _Episode:

@@ -129,3 +129,17 @@ def test_another_release_of_citylearn_is_refused_with_the_install_line(citylearn
 def test_studies_that_cannot_be_trained_on_are_refused(equity_extra, keys, message):
     with pytest.raises(InputError, match=message):
         make_env("energyplus", keys)
+
+
+def test_a_dated_fault_holds_on_its_own_days_of_any_episode(equity_extra):
+    first_day = {"kind": "stuck_load", "power_w": 5000, "end": "2025-06-03"}
+    costs = []
+    for faults in ([], [first_day]):
+        with closing(make_env("energyplus", STUDY | {"days": 2, "faults": faults})) as house:
+            for house.days in (range(1), range(1, 2)):
+                a_day(house, 0)
+                costs.append(house.cost(house.days))
+    assert costs[2] > costs[0] + 5
+    assert costs[3] == costs[1]
+    with pytest.raises(InputError, match="outside the run"):
+        make_env("energyplus", STUDY | {"start": "2025-07-01", "faults": [first_day]})
