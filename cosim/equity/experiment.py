@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING, Any
 from cosim.equity.architect import Architect, RuleArchitect
 from cosim.equity.cohorts import load_cohorts
 from cosim.equity.evaluation import DAYS, Split
-from cosim.equity.records import EnvName, Settings, open_folder
+from cosim.equity.records import ARCHITECT, EnvName, Settings, open_folder
 from cosim.equity.results import Results
 from cosim.equity.review import Reviewer, unattended
 from cosim.equity.reward import UNSHAPED, Reward, read_reward
 from cosim.errors import InputError, require_extra
 from cosim.files.text import sha256
 from cosim.files.yaml import read_yaml
+from cosim.llm.budget import Usage
 from cosim.progress import Progress, no_progress
 from cosim.study import Study, load_study
 from cosim.study.load import StudySource
@@ -106,17 +107,22 @@ def run_experiment(
     # Opening the environment checks the rest of the study before anything is written.
     with closing(make_env(env, study)) as checked:
         settings = _settings(study, env, steps, first_reward, checked)
-    if study.model is not None and study.llm.replay is None and rounds > 1:
-        from cosim.llm.brains import check_models
-
-        check_models(study)
     inputs = [*checked.inputs, *filter(None, [reward_file])]
+    model_check = Usage()
+    if study.model is not None:
+        from cosim.llm.brains import check_models
+        from cosim.llm.recording import replayed_files
+
+        if earlier := study.llm.replay or study.llm.resume:
+            inputs += replayed_files(earlier)
+        if rounds > 1:
+            model_check = check_models(study)
     folder = open_folder(study.out, settings, overwrite=study.overwrite, inputs=inputs)
     logger.info("Saving rounds in %s. Give that as --out to resume.", folder)
     from cosim.equity.loop import Replicate
 
     results = Results(folder, settings)
-    with _open_architect(study, folder) as architect:
+    with _open_architect(study, folder / ARCHITECT, model_check) as architect:
         for seed in range(study.seed, study.seed + seeds):
             with closing(make_env(env, study.model_copy(update={"seed": seed}))) as home:
                 replicate = Replicate(home, settings, seed, folder / f"seed-{seed}", watch)
@@ -150,7 +156,7 @@ def _settings(
 
 
 @contextmanager
-def _open_architect(study: Study, folder: Path) -> Iterator[Architect]:
+def _open_architect(study: Study, folder: Path, model_check: Usage) -> Iterator[Architect]:
     if study.model is None:
         yield RuleArchitect()
         return
@@ -158,7 +164,11 @@ def _open_architect(study: Study, folder: Path) -> Iterator[Architect]:
     from cosim.llm.client import Client
     from cosim.llm.exchange import Endpoint
 
-    (folder / "architect").mkdir(exist_ok=True)
-    endpoint = Endpoint(study.model, study.api_base)
-    with Client(endpoint, study.llm, folder / "architect", topic="equity") as client:
-        yield LlmArchitect(client)
+    spent = Usage.read(folder) + model_check
+    client = Client(Endpoint(study.model, study.api_base), study.llm, folder, topic="equity")
+    try:
+        with client:
+            yield LlmArchitect(client)
+    finally:
+        # The client knows only its own calls, and an experiment may have been resumed.
+        (spent + client.usage).write(folder)

@@ -27,6 +27,7 @@ POLICY = "policy.json"
 LEARNER = "learner.npz"
 RESULT = "result.json"
 FIXED = "fixed.json"
+ARCHITECT = "architect"
 
 EnvName = Literal["energyplus", "citylearn"]
 Verdict = Literal["approved", "edited", "rejected", "unattended"]
@@ -98,7 +99,7 @@ def open_folder(
                 "Else choose another --out, or add --overwrite."
             )
         return out
-    ours = [MANIFEST, ROUNDS, BASELINES, REPORT, POLICY, FIXED, "architect"]
+    ours = [MANIFEST, ROUNDS, BASELINES, REPORT, POLICY, FIXED, ARCHITECT]
     ours += [path.name for path in out.glob("seed-[0-9]*")] if out is not None else []
     folder = claim_folder(
         out, kind="equity", marker=MANIFEST, overwrite=overwrite, ours=ours, inputs=inputs

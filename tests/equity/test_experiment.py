@@ -14,6 +14,7 @@ from cosim.cli import main
 from cosim.equity import records
 from cosim.equity.experiment import make_env
 from cosim.equity.reward import UNSHAPED, Reward, read_reward
+from cosim.llm.budget import Usage
 from tests.llm.model_server import ModelServer
 
 COHORTS = ["young_men", "middle_aged_women", "health_sensitive", "elderly_women"]
@@ -89,6 +90,22 @@ def test_without_yes_it_waits_for_a_person_and_a_model_is_asked_once(
     assert (second.review.verdict, second.reward) == ("rejected", UNSHAPED)
     assert set(pd.read_csv(out / "rounds.csv").architect) == {f"LLM {server.model}"}
     assert "&lt;b&gt;Too warm" in (out / "report.html").read_text("utf-8")
+    # The second start asked nothing, and must not forget what the first one spent.
+    assert Usage.read(out).calls == len(server.requests)
+
+
+def test_a_recording_to_replay_is_neither_overwritten_nor_missed(citylearn, tmp_path, capsys):
+    out, study = shutil.copytree(VERSION_1, tmp_path / "out"), tmp_path / "study.yaml"
+    study.write_text("model: openai/any\nllm: {replay: out}")
+    assert equity(tmp_path / "new", str(study)) == 2
+    assert "There is no llm.jsonl" in capsys.readouterr().err
+    assert not (tmp_path / "new").exists()
+
+    (out / "architect").mkdir()
+    (out / "architect/llm.jsonl").touch()
+    assert equity(out, str(study), "--overwrite") == 2
+    assert "Overwriting would remove" in capsys.readouterr().err
+    assert (out / "architect/llm.jsonl").exists()
 
 
 def test_training_follows_the_reward_and_the_stored_policy_acts_as_sac_does(citylearn):
