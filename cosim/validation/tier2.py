@@ -15,7 +15,13 @@ from typing import Any, get_args
 import pandas as pd
 
 from cosim.clock import STEP, STEPS_PER_DAY, Site
-from cosim.coupling.assemble import Surroundings, build_household, local_brain, open_brains
+from cosim.coupling.assemble import (
+    LocalBrains,
+    Surroundings,
+    build_household,
+    local_brain,
+    open_brains,
+)
 from cosim.files.folders import claim_folder, write_json
 from cosim.files.text import spreadsheet_text
 from cosim.llm.budget import USAGE_FILE, Usage, remaining
@@ -74,7 +80,7 @@ def run_tier2(
 
     seeds = seeds or (LLM_SEEDS if study.brain == "llm" else SEEDS)
     study = study.model_copy(update={"start": DAY.date(), "days": 1, "signals": []})
-    checked = _check_brain(study, len(STRATA) * seeds)
+    checked = _check_study(study, len(STRATA) * seeds)
     names = [field.name for field in fields(Tier2)]
     ours = [_ABOUT, _REPORT, RECORDING_FILE, USAGE_FILE, *(f"{name}.csv" for name in names)]
     out = claim_folder(
@@ -125,8 +131,13 @@ def wilson_interval(successes: int, trials: int) -> tuple[float, float]:
     return max((middle - half) / scale, 0.0), min((middle + half) / scale, 1.0)
 
 
-def _check_brain(study: Study, people: int) -> Usage:
-    if local_brain(study.brain) is not None:
+def _check_study(study: Study, people: int) -> Usage:
+    """Find whatever would stop the experiments, before a call is paid for or a file removed."""
+    Surroundings(study, SITE)
+    factory = local_brain(study.brain)
+    for stratum in STRATA:
+        build_household(_living_alone(study, stratum, study.seed), SITE, factory or LocalBrains())
+    if factory is not None:
         return Usage()
     from cosim.llm.brains import preflight
 

@@ -54,3 +54,14 @@ def test_the_llm_brain_meets_each_signal_in_the_same_state(tmp_path):
     ]
     assert before_message[0] == before_message[1] == before_message[2]
     assert json.loads((tmp_path / "tier2.json").read_text())["llm_calls"] == len(prompts)
+
+
+@pytest.mark.parametrize("key", ["tariff: absent.json", "holidays: ZZ", "diaries: absent.zip"])
+def test_a_wrong_study_leaves_an_earlier_validation_whole(tmp_path, key):
+    out, study = tmp_path / "out", tmp_path / "study.yaml"
+    words = ["validate", "--tier", "2", "--people", "1", "--out", str(out), "--overwrite"]
+    assert main(words) == 0
+    before = {path: path.read_bytes() for path in out.iterdir()}
+    study.write_text(key)
+    assert main([*words, "--study", str(study)]) == 2
+    assert {path: path.read_bytes() for path in out.iterdir()} == before
