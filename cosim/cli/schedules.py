@@ -64,11 +64,12 @@ def main(args: argparse.Namespace) -> None:
     population, start, timezone = _population(args, sample)
     _check(args, sample)
     dates = schedules.span(start, sample.days)
+    inputs = [population.tables or SHIPPED]
 
     with ExitStack() as stack:
 
         def opened(path: Path) -> TextIO:
-            draft = stack.enter_context(new_file(path, overwrite=args.overwrite))
+            draft = stack.enter_context(new_file(path, overwrite=args.overwrite, inputs=inputs))
             return stack.enter_context(draft.open("w", encoding="utf-8", newline=""))
 
         table = opened(args.out) if args.out else None if args.schedule_file else sys.stdout

@@ -1,4 +1,5 @@
 import io
+import shutil
 import sqlite3
 from contextlib import closing
 
@@ -10,6 +11,7 @@ from cosim.building.engine import find_engine
 from cosim.building.weather import find_weather
 from cosim.cli import main
 from cosim.coupling.launch import api_command, start_engine
+from cosim.occupants.day_tables import SHIPPED
 from cosim.study import load_study
 
 
@@ -125,3 +127,9 @@ def test_wrong_options_are_refused(tmp_path, monkeypatch, capsys, words, message
     assert main(["schedules", *words.split()]) == 2
     assert message in capsys.readouterr().err
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_the_tables_that_are_drawn_from_are_not_overwritten(tmp_path, capsys):
+    tables = str(shutil.copy(SHIPPED, tmp_path))
+    assert main(["schedules", "--diaries", tables, "--out", tables, "--overwrite"]) == 2
+    assert "is one of the inputs" in capsys.readouterr().err
