@@ -50,6 +50,12 @@ def fit_days(
             continue
         _check(like, stratum)
         episodes = cut_episodes(like, employed=POOLS[stratum] == "employed")
+        if WORK_FROM_HOME[stratum] and WORK_HOME not in episodes.kind:
+            logger.warning(
+                "Nobody like %s works mainly at home in the survey, so nobody drawn from it will, "
+                "whatever their work_from_home.",
+                stratum,
+            )
         for day_type in DAY_TYPES:
             target = (shares or {}).get((stratum, day_type))
             tables[stratum, day_type] = _fit(like, episodes, stratum, day_type, target)

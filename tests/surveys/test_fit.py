@@ -62,6 +62,15 @@ def test_shares_that_the_diaries_cannot_reach_are_reported(made_up, caplog):
     assert "O2 on a weekday misses an hourly share" in caplog.text
 
 
+def test_a_survey_with_no_work_at_home_says_that_nobody_will(made_up, caplog):
+    at_work = made_up.codes == 70101
+    workers = replace(
+        made_up, codes=np.where(at_work, 50101, made_up.codes), pool=np.full(60, "employed")
+    )
+    fit_days(workers)
+    assert "Nobody like O1 works mainly at home" in caplog.text
+
+
 def test_unusable_surveys_are_refused(made_up):
     with pytest.raises(InputError, match="too small"):
         fit_days(made_up.select(np.arange(60) < 10))
