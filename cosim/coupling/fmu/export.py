@@ -27,6 +27,7 @@ logger = logging.getLogger(__name__)
 
 DESCRIPTION_FILE = "modelDescription.xml"
 
+_RECORDINGS = "replay"
 _NOT_FOR_AN_FMU = ("policy", "faults", "measures")
 """These change what the household does or gets, so leaving them out quietly would mislead."""
 _THE_HOSTS_BUSINESS = {
@@ -112,10 +113,10 @@ def _resources(study: Study, weather: Weather) -> tuple[str, dict[str, bytes]]:
             keys[key] = key + path.suffix
             files[keys[key]] = path.read_bytes()
     # The folder of recordings is this machine's. The host's machine has its own.
-    keys["llm"] |= {"recordings": None, "replay": None}
-    if study.brain == "llm" and study.llm.replay is not None:
-        keys["llm"]["replay"] = "replay"
-        files |= _recordings(study.llm.replay)
+    keys["llm"] |= {"recordings": None, "replay": None, "resume": None}
+    if study.brain == "llm" and (earlier := study.llm.replay or study.llm.resume):
+        keys["llm"]["replay" if study.llm.replay else "resume"] = _RECORDINGS
+        files |= _recordings(earlier)
 
     site = weather.site
     stored = {
@@ -139,14 +140,15 @@ def _resources(study: Study, weather: Weather) -> tuple[str, dict[str, bytes]]:
 
 def _recordings(source: Path) -> dict[str, bytes]:
     """Return a recording, or all those of a run folder, and nothing else from it."""
-    from cosim.llm.recording import RECORDING_FILE
+    from cosim.llm.recording import RECORDING_FILE, replayed_files
+    from cosim.llm.tape import Tape
 
-    if source.is_file():
-        return {f"replay/{RECORDING_FILE}": source.read_bytes()}
-    found = sorted(source.rglob(RECORDING_FILE))
-    if not found:
-        raise InputError(f"There is no {RECORDING_FILE} to replay in {source}.")
-    return {f"replay/{path.relative_to(source).as_posix()}": path.read_bytes() for path in found}
+    files = {}
+    for path in sorted(replayed_files(source)):
+        Tape(path, writable=False).close()  # opening it checks every line
+        name = RECORDING_FILE if path == source else path.relative_to(source).as_posix()
+        files[f"{_RECORDINGS}/{name}"] = path.read_bytes()
+    return files
 
 
 def _write_archive(path: Path, files: dict[str, bytes]) -> None:

@@ -157,3 +157,21 @@ def test_other_systems_get_the_folders_that_each_version_names(monkeypatch):
         processor, _, offset, size, alignment_bits = entry
         assert (processor, offset % 2**alignment_bits) == (processors[machine], 0)
         assert both[offset : offset + size] == library(2, "macos", machine)
+
+
+@pytest.mark.parametrize("key", ["replay", "resume"])
+def test_a_recording_travels_and_a_wrong_one_is_refused(export, tmp_path, key):
+    run = tmp_path / "run"
+    run.mkdir()
+    study = {"brain": "llm", "model": "openai/any", "llm": {key: run}}
+    with pytest.raises(InputError, match=r"There is no llm\.jsonl"):
+        export(**study)
+    (run / "llm.jsonl").write_text("notes\n")
+    with pytest.raises(InputError, match="not a recording"):
+        export(**study)
+
+    recording = Path(shutil.copy(ROOT / "tests/llm/version_1/llm.jsonl", run)).read_bytes()
+    fmpy.extract(export(**study), tmp_path / "fmu")
+    shutil.rmtree(run)
+    carried = getattr(Resources.load(tmp_path / "fmu" / "resources").study.llm, key)
+    assert (carried / "llm.jsonl").read_bytes() == recording
