@@ -27,6 +27,11 @@ def add_meter_arguments(parser: argparse.ArgumentParser, *, outdoor: bool = True
         action=argparse.BooleanOptionalAction,
         help="the readings are a running total",
     )
+    add(
+        "--consumption",
+        choices=("gross", "imported"),
+        help="beside solar columns: whether the meter's is all that was used, or what was bought",
+    )
     add("--date-order", choices=("dmy", "mdy"), help="whether 01/02/2025 has the day first")
     add("--decimal-mark", choices=("point", "comma"), help="what 1,234 and 1.234 mean")
     add("--stamps", choices=("start", "end"), help="which end of its interval each time marks")

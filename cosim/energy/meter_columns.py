@@ -13,6 +13,15 @@ from cosim.files.tables import Table, words
 KWH_PER_UNIT = {"kwh": 1.0, "wh": 1e-3, "mwh": 1e3, "j": 1 / 3.6e6, "mj": 1 / 3.6}
 KW_PER_UNIT = {"kw": 1.0, "w": 1e-3, "mw": 1e3}
 
+IMPORT = r"\b(import(s|ed)?|delivered|purchased|from (the )?grid)\b"
+EXPORT = r"\b(export(s|ed)?|received|returned|feed ?in|(in)?to (the )?grid)\b"
+_MADE = r"solar|pv|generat(ion|ed)|produc(tion|ed)|yield"
+_BESIDE_MADE = r"total|gross|energy|power|electricity|system|inverter|onsite|ac|\d+|[km]?wh?"
+PRODUCTION = rf"^(?=.*\b({_MADE})\b)(({_MADE}|{_BESIDE_MADE})\b ?)+$"
+"""The whole name must fit, since "solar radiation" and "production line" are something else."""
+USE = r"\b(consum\w+|usage|used?|load|home|house)\b"
+STORAGE = r"batter|powerwall|\bdischarg"
+
 _SPELLED_OUT = {"kilowatt": "kw", "watt": "w", "megawatt": "mw"}
 _TEMPERATURE = r"temp|drybulb|dry bulb|\b(oat|degf|degc|[cf])\b"
 _NOT_ELECTRICITY = (
@@ -28,7 +37,8 @@ _PREFERRED = (
     r"\b[km]?wh\b",
     r"\b([km]?w|e?load|demand|energy|power|electricity|value|reading|quantity)\b",
 )
-_EXPORT = r"\b(export|exported|received)\b"
+_SELF_CONSUMED = r"\bself ?(consum|use)|\bdirect(ly)?\b"
+_NOT_A_FLOW = r"cost|price|credit|revenue|\b(rate|usd|eur|gbp|k?va(r|h|rh)?|reactive|gas|limit)\b"
 _NOT_THE_WHOLE = (
     r"^(?!net\b).*\b(solar|pv|generat\w+|produc\w+|battery|ev|hvac|cooling|heating|water)\b"
 )
@@ -39,12 +49,14 @@ _MOST_WH_AN_HOUR = 100
 
 def meter_column(table: Table, candidates: list[int]) -> int:
     """Return the column that holds the whole facility's electricity."""
-    unfit = {*table.matching(_NOT_ELECTRICITY), *table.matching(_EXPORT)}
+    unfit = {*table.matching(_NOT_ELECTRICITY), *table.matching(EXPORT)}
     fit = [at for at in candidates if at not in unfit or _is_plain_energy(table.names[at])]
     if not fit and set(candidates) & set(table.matching(_TEMPERATURE)):
         raise NotMeterData(f"{table.source} holds temperatures, not meter readings.")
     if candidates and all(_is_flags(table.columns[at]) for at in candidates) and len(fit) > 1:
         raise NotMeterData(f"{table.source} holds flags of 0 and 1, not meter readings.")
+    if flow_columns(table, f"{EXPORT}|{PRODUCTION}", candidates):
+        fit = _nearest_the_grid(table, fit)
     for pattern in _PREFERRED:
         found = [at for at in table.matching(pattern) if at in fit]
         found = [at for at in found if unit_in(table.names[at]) in KWH_PER_UNIT] or found
@@ -66,15 +78,28 @@ def meter_column(table: Table, candidates: list[int]) -> int:
     )
 
 
-def export_column(table: Table, meter: int, candidates: list[int]) -> int | None:
-    """Return the column of energy sent to the grid, if the meter's column is what was bought."""
-    exports = [at for at in table.matching(_EXPORT) if at in candidates and at != meter]
-    return exports[0] if len(exports) == 1 and meter not in table.matching(r"\bnet\b") else None
+def _nearest_the_grid(table: Table, fit: list[int]) -> list[int]:
+    """Where a building generates, prefer what it bought to what it used, and that to the rest."""
+    net = [at for at in table.matching("|".join(_PREFERRED[:2])) if at in fit]
+    parts = table.matching(f"{PRODUCTION}|{STORAGE}|{_SELF_CONSUMED}")
+    rest = [at for at in fit if at not in parts]
+    names_a_use = not set(rest).isdisjoint(table.matching(USE))
+    return net or flow_columns(table, IMPORT, fit) or (rest if names_a_use else fit)
+
+
+def flow_columns(table: Table, pattern: str, candidates: list[int]) -> list[int]:
+    """Return the columns of electricity that a pattern names, less a battery's and any of money."""
+    other = table.matching(rf"{STORAGE}|{_NOT_A_FLOW}")
+    return [
+        at
+        for at in table.matching(pattern)
+        if at in candidates and at not in other and not re.search("[%$€£]", table.names[at])
+    ]
 
 
 def _is_plain_energy(name: str) -> bool:
     """A name such as "kWh per hour" or "Day kWh" is energy, whatever else it mentions."""
-    other = rf"cost|price|rate|gas|usd|eur|gbp|{_EXPORT}"
+    other = rf"cost|price|rate|gas|usd|eur|gbp|{EXPORT}"
     return unit_in(name) is not None and not re.search(other, words(name))
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cosim.energy import meter_columns
+from cosim.energy.generation import Flows, find_flows, net_kwh
 from cosim.energy.local_time import local_times
 from cosim.energy.meter_columns import KWH_PER_UNIT, kwh_per_reading, unit_in
 from cosim.energy.meter_names import METER_COLUMNS
@@ -28,7 +29,6 @@ _UCI_CIRCUITS = {
 }
 """The sub-meters of the UCI household data set, in Wh, as its authors describe them."""
 _UCI_MAINS_V = 240
-_EXPORTED = "exported_kwh"
 _NUMBERED_HOUR = re.compile(r"^(?:he|hr|hour|hour ending)[ _]?(\d{1,2})$", re.IGNORECASE)
 
 
@@ -50,21 +50,36 @@ def read_meter_table(table: Table, file_name: str, options: ReadOptions) -> Mete
         at for at in range(len(table.names)) if at not in stamps.columns and table.holds_numbers(at)
     ]
     if {"Global_active_power", "Voltage", *_UCI_CIRCUITS} <= {*table.names} and not options.unit:
-        columns, from_register = _uci_columns(table, interval, notes), False
+        columns, flows, from_register = _uci_columns(table, interval, notes), None, False
     else:
-        columns, from_register = _columns(table, candidates, interval, file_name, options, notes)
+        columns, flows, from_register = _columns(
+            table, candidates, interval, file_name, options, notes
+        )
     kwh = pd.DataFrame(columns, index=standard)
     if from_register:
         kwh, clock = _differences(kwh, clock, interval, table.source)
     elif options.stamps == "end" or (options.stamps is None and stamps.mark_ends):
         notes.append("Each time was taken as the end of its interval.")
         kwh, clock = kwh.set_axis(standard - interval), clock - interval
-    if _EXPORTED in kwh:  # Only now, since each of two registers rises but their balance may fall.
-        exported = kwh.pop(_EXPORTED)
-        kwh["electricity_kwh"] -= exported if from_register else exported.fillna(0)
+    # Only now, since each of two registers rises but their balance may fall.
+    if flows is not None and flows.columns:
+        kwh = _netted(kwh, flows, options, notes, from_register=from_register)
     data = on_grid(kwh, clock, interval, table.source, notes)
     outdoor = outdoor_in_table(table, standard, pd.DatetimeIndex(data.kwh.index), options, notes)
     return replace(data, outdoor_temp_c=outdoor)
+
+
+def _netted(
+    kwh: pd.DataFrame, flows: Flows, options: ReadOptions, notes: list[str], *, from_register: bool
+) -> pd.DataFrame:
+    """Return the readings with the net draw from the grid as the meter's."""
+    if not from_register:  # Portals leave these cells empty at night.
+        for flow in flows.columns:
+            if empty := (kwh[flow].isna() & kwh.electricity_kwh.notna()).sum():
+                notes.append(f"{empty:,} empty cells in {flows.name(flow)} were taken as zero.")
+        kwh = kwh.fillna(dict.fromkeys(flows.columns, 0.0))
+    net = net_kwh(kwh, flows, options.consumption, notes)
+    return kwh.drop(columns=list(flows.columns)).assign(electricity_kwh=net)
 
 
 def _one_reading_a_row(table: Table) -> Table:
@@ -106,8 +121,8 @@ def _columns(
     file_name: str,
     options: ReadOptions,
     notes: list[str],
-) -> tuple[dict[str, Floats], bool]:
-    """Return the meter and its sub-meters in kWh, and whether they are running totals."""
+) -> tuple[dict[str, Floats], Flows, bool]:
+    """Return the meter, its sub-meters and its flows in kWh, and if they are running totals."""
     circuits = {table.named(name) for name in options.circuits}
     if options.column is not None:
         meter = table.named(options.column)
@@ -132,10 +147,10 @@ def _columns(
         )
 
     columns = {"electricity_kwh": values * kwh_per_reading(unit, interval)}
-    export = None if options.column else meter_columns.export_column(table, meter, candidates)
-    if export is not None:
-        notes.append(f'"{table.names[export]}" was subtracted from it.')
-        columns[_EXPORTED] = np.abs(kwh(export))
+    as_it_is = options.column is not None and options.consumption is None
+    others = [] if as_it_is else [at for at in candidates if at not in {meter, *circuits}]
+    flows = find_flows(table, meter, others, options.consumption, notes)
+    columns |= {flow: kwh(at) for flow, at in flows.columns.items()}
     for at in candidates:
         name = table.names[at].lower()
         ours = name in METER_COLUMNS.values() or re.fullmatch(r"circuit_\w+_kwh", name)
@@ -144,7 +159,7 @@ def _columns(
         elif at in circuits:
             label = [word for word in words(name).split() if unit_in(word) is None]
             columns["_".join(["circuit", *label, "kwh"])] = kwh(at)
-    return columns, _is_register(table, meter, values, unit, options.cumulative)
+    return columns, flows, _is_register(table, meter, values, unit, options.cumulative)
 
 
 def _is_register(table: Table, meter: int, values: Floats, unit: str, stated: bool | None) -> bool:

@@ -17,6 +17,8 @@ from cosim.files.numbers import DecimalMark
 from cosim.files.stamps import DateOrder
 from cosim.files.tables import MAX_ROWS
 
+Consumption = Literal["gross", "imported"]
+
 _DAY = timedelta(days=1)
 
 
@@ -35,6 +37,7 @@ class ReadOptions:
     year: int | None = None
     outdoor: Path | None = None
     outdoor_unit: str | None = None
+    consumption: Consumption | None = None
 
 
 @dataclass(frozen=True, slots=True)
