@@ -18,7 +18,6 @@ from cosim.errors import InputError
 from cosim.llm.brains import LlmBrains, check_models
 from cosim.llm.budget import remaining
 from cosim.occupants.brain import BrainFactory
-from cosim.occupants.signals import Signal
 from cosim.serve.living import agent_study, live
 from cosim.serve.messages import (
     Agent,
@@ -29,7 +28,7 @@ from cosim.serve.messages import (
     SignalResult,
     Step,
 )
-from cosim.serve.store import Lived, Record, Store
+from cosim.serve.store import KeptSignal, Lived, Record, Store
 from cosim.study import Study
 from cosim.study.load import validate
 
@@ -93,9 +92,7 @@ class Agents:
                 )
             record.last = self._live(record, last.state if last else None, dated)
             record.steps += 1
-            record.signals = [
-                one for one in record.signals if one.end > record.last.step.clock_time
-            ]
+            record.signals = [one for one in record.signals if not one.is_over(time, record.site)]
 
         lived = self._change(agent_id, change).last
         assert lived is not None
@@ -111,16 +108,16 @@ class Agents:
                     f"The agent has {MOST_SIGNALS} signals waiting, which is the limit."
                 )
             record.signals.append(signal)
-            if last and signal.start <= last.step.clock_time:
+            if last and signal.has_begun(last.step.time, record.site):
                 record.last = self._live(record, last.state_before, last.readings)
 
         record = self._change(agent_id, change)
         signal = record.signals[-1]
-        if record.last is None or signal.start > record.last.step.clock_time:
-            return SignalResult(signal=signal, reply=None, step=None)
+        if record.last is None or not signal.has_begun(record.last.step.time, record.site):
+            return SignalResult(signal=signal.as_told(), reply=None, step=None)
         step = record.last.step
         replies = (decision for decision in step.decisions if decision.action == "signal_reply")
-        return SignalResult(signal=signal, reply=next(replies, None), step=step)
+        return SignalResult(signal=signal.as_told(), reply=next(replies, None), step=step)
 
     def _change(self, agent_id: str, change: Callable[[Record], None]) -> Record:
         """Apply a change to an agent's latest record, whole or not at all.
@@ -167,24 +164,29 @@ def _describe(record: Record) -> Agent:
         **dict(record.summary()),
         profile=record.profile,
         last_step=record.last.step if record.last else None,
-        signals=record.signals,
+        signals=[signal.as_told() for signal in record.signals],
         minds=record.last.minds if record.last else [],
     )
 
 
-def _signal(request: SignalRequest, record: Record) -> Signal:
+def _signal(request: SignalRequest, record: Record) -> KeptSignal:
     if request.start is not None:
-        start = record.site.clock_time(_on_the_grid(request.start, record.site))
+        start = _on_the_grid(request.start, record.site)
     elif record.last is not None:
-        start = record.last.step.clock_time
+        start = record.last.step.time
     else:
         raise OutOfTurn(
             "The agent has taken no step yet. Step it first, or give the signal's start."
         )
     end = start + timedelta(hours=request.hours)
-    if record.last is not None and end <= record.last.step.clock_time:
+    if record.last is not None and end <= record.last.step.time:
         raise OutOfTurn(f"That signal is over: the agent has reached {record.last.step.time}.")
-    return Signal(request.kind, start, end, request.setback_k, request.message)
+    # People heed a signal only between its clock times, which must take in a repeated hour whole.
+    shown = [record.site.clock_time(start + n * STEP) for n in range((end - start) // STEP)]
+    until = max(record.site.clock_time(end), max(shown) + STEP)
+    return KeptSignal(
+        request.kind, min(shown), until, request.setback_k, request.message, (start, end)
+    )
 
 
 def _standard(time: datetime, site: Site) -> datetime:

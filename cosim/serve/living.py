@@ -60,9 +60,9 @@ def _observe(study: Study, record: Record, readings: Readings) -> Observation:
         seen.price_per_kwh = readings.price_per_kwh
     seen.room_temps_c = readings.room_temps_c
     seen.context = "\n".join(filter(None, (record.spec.context, readings.context)))
-    clock = record.site.clock_time(readings.time)
-    in_force = (signal for signal in reversed(record.signals) if signal.start <= clock < signal.end)
-    seen.signal = next(in_force, None)
+    for signal in record.signals:  # Where they overlap, the one sent last holds.
+        if signal.has_begun(seen.time, record.site) and not signal.is_over(seen.time, record.site):
+            seen.signal = signal.as_told()
     return seen
 
 

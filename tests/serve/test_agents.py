@@ -11,6 +11,7 @@ from cosim.clock import STEP
 from cosim.coupling.assemble import LocalBrains, Surroundings, build_household
 from cosim.errors import InputError
 from cosim.llm.exchange import ModelFailure
+from cosim.occupants.household import Household
 from cosim.serve.agents import OutOfTurn, open_agents
 from cosim.serve.messages import AgentSpec, Readings, SignalRequest
 from cosim.study import load_study
@@ -113,6 +114,35 @@ def test_a_later_signal_is_answered_in_its_step(agents):
         agents.signal(agent.id, SignalRequest(kind="A", start="2025-07-13T18:00"))
 
 
+@pytest.mark.parametrize(
+    ("start", "hours", "until"),
+    [
+        ("2025-03-09T01:00", 3, "05:00"),
+        ("2025-03-09T01:30", 0.75, "03:15"),
+        ("2025-11-01T23:00", 3, "02:00"),
+        ("2025-11-01T23:00", 1.5, "01:30"),
+        ("2025-11-02T00:30", 1, "02:00"),
+        ("2025-11-02T01:15", 1, "02:15"),
+    ],
+)
+def test_a_signal_keeps_its_length_when_the_clocks_change(agents, monkeypatch, start, hours, until):
+    heeded, step = [], Household.step
+
+    def watched(household, seen):
+        command = step(household, seen)
+        if household.state()["request"]:
+            heeded.append(seen.time)
+        return command
+
+    monkeypatch.setattr(Household, "step", watched)
+    agent, begin = agents.create(AgentSpec(weather="chicago")), datetime.fromisoformat(start)
+    result = agents.signal(agent.id, SignalRequest(kind="A", start=start, hours=hours))
+    for number in range(-5, 18):
+        agents.step(agent.id, readings(begin + number * STEP))
+    assert heeded == [begin + number * STEP for number in range(int(hours * 4))]
+    assert f"{result.signal.end:%H:%M}" == until
+
+
 def test_a_failed_step_changes_nothing_and_can_be_sent_again(llm_agents):
     agents, server = llm_agents
     agent = agents.create(AgentSpec(brain="llm"))
@@ -152,7 +182,10 @@ def test_a_version_1_store_goes_on(tmp_path):
             (agent,) = agents.summaries()
             assert agents.step(agent.id, readings()).time == datetime(2025, 7, 14, 18, 30)
             assert len(agents.history(agent.id, None, 9)) == 3
-    assert "It was stifling." in server.requests[-1]["messages"][1]["content"]
+            assert len(agents.inspect(agent.id).signals) == 1
+            assert "It was stifling." in server.requests[-1]["messages"][1]["content"]
+            agents.step(agent.id, readings("2025-07-14T21:15"))
+            assert agents.inspect(agent.id).signals == []
 
 
 def test_a_step_past_the_last_year_is_refused_and_leaves_the_agent_readable(agents):
