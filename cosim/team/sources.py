@@ -15,10 +15,6 @@ from cosim.energy.engine_output import open_sql
 from cosim.energy.meters import FLAGS_UNUSED, MeterData, NotMeterData, ReadOptions, read_meter_file
 from cosim.energy.tariff import load_tariff
 from cosim.errors import InputError
-from cosim.files.numbers import read_numbers
-from cosim.files.stamps import read_stamps
-from cosim.files.tables import LIMIT_MB, parse_table
-from cosim.files.text import read_text
 from cosim.simulation import layout
 from cosim.simulation.results import Run
 from cosim.study.load import validate
@@ -26,6 +22,7 @@ from cosim.study.team import TeamSettings
 from cosim.team import telemetry as channel
 from cosim.team.facility import Facility
 from cosim.team.telemetry import Telemetry, Terms
+from cosim.team.unusual_days import read_unusual_days
 
 _HOME_CHANNELS = (
     channel.ZONE,
@@ -123,11 +120,14 @@ def _export_facility(source: Path, data: MeterData, options: Options) -> Facilit
     if interval < STEP and not STEP % interval:
         frame, interval = _quarter_hours(frame, STEP // interval), STEP
         clock = clock.resample(STEP).first().dt.floor(STEP)
-    if options.calendar is not None:
-        unusual = _unusual_days(options.calendar, options.reading)
-        frame[channel.UNUSUAL] = np.isin(clock.to_numpy().astype("datetime64[D]"), unusual)
-    terms = _terms(options.tariff, TeamSettings(), options, assumed=options.tariff is None)
     notes = [*data.notes]
+    if options.calendar is not None:
+        days = clock.to_numpy().astype("datetime64[D]")
+        unusual = np.isin(days, read_unusual_days(options.calendar, options.reading))
+        frame[channel.UNUSUAL] = unusual
+        marked, metered = len(np.unique(days[unusual])), len(np.unique(days))
+        notes.append(f"The calendar marks {marked:,} of the {metered:,} days as unusual.")
+    terms = _terms(options.tariff, TeamSettings(), options, assumed=options.tariff is None)
     if len(data.kwh.columns) == 1:
         notes.append("There is one meter, so findings cannot name a circuit or a cause.")
     if data.outdoor_temp_c is None:
@@ -144,19 +144,6 @@ def _quarter_hours(frame: pd.DataFrame, readings: int) -> pd.DataFrame:
     if channel.OUTDOOR in frame:
         coarse[channel.OUTDOOR] = steps[channel.OUTDOOR].mean()
     return coarse
-
-
-def _unusual_days(path: Path, reading: ReadOptions) -> "np.ndarray[Any, Any]":
-    """Return the dates of a CSV: those with a flag other than 0, or all if it has no flags."""
-    table = parse_table(read_text(path, "calendar", limit_mb=LIMIT_MB), f"The calendar {path}")
-    stamps = read_stamps(table, reading.date_order)
-    flags = [
-        np.nan_to_num(read_numbers(table, column, reading.decimal_mark)) != 0
-        for column in range(len(table.names))
-        if column not in stamps.columns and table.holds_numbers(column)
-    ]
-    days = stamps.wall.astype("datetime64[D]")
-    return days[np.any(flags, axis=0)] if flags else days
 
 
 def _terms(tariff: Path | None, own: TeamSettings, options: Options, *, assumed: bool) -> Terms:

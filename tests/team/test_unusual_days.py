@@ -1,0 +1,58 @@
+import pytest
+
+from cosim.energy.readings import ReadOptions
+from cosim.errors import InputError
+from cosim.team.unusual_days import read_unusual_days
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read_lines(text, **options):
+        (tmp_path / "days.csv").write_text(text.replace("|", "\n"), encoding="utf-8")
+        return list(map(str, read_unusual_days(tmp_path / "days.csv", ReadOptions(**options))))
+
+    return read_lines
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2025-06-13|2025-06-14",
+        "date,name|2025-06-14,Fair|2025-06-13,Staff day",
+        "date,closed|2025-06-13,1|2025-06-14,1|2025-06-15,0|Total,2",
+        "date,closed|2025-06-13,Yes|2025-06-14,y|2025-06-15,no",
+        "date,closed|2025-06-13,TRUE|2025-06-14,TRUE|2025-06-15,FALSE",
+        "date,closed|2025-06-13,x|2025-06-14,X|2025-06-15,",
+        "date,mode|2025-06-13,2|2025-06-14,1|2025-06-15,0",
+        ",date,closed|0,2025-06-13,1|1,2025-06-14,1|2,2025-06-15,0",
+        "date,week,closed|2025-06-13,24,1|2025-06-14,24,1|2025-06-15,24,0",
+        "name,start,end|Fair,2025-06-13,2025-06-14",
+        "First day,Last day|6/13/2025,6/14/2025",
+        "from,to,closed|2025-06-13,,1|2025-06-14,2025-06-14,1|2025-06-15,2025-06-20,0",
+    ],
+)
+def test_forms_of_a_calendar(read, text):
+    assert read(text) == ["2025-06-13", "2025-06-14"]
+
+
+def test_dates_with_no_year_need_one(read):
+    with pytest.raises(InputError, match="--year"):
+        read("date|06/13|07/04")
+    assert read("date|06/13|07/04", year=2025) == ["2025-06-13", "2025-07-04"]
+
+
+def test_a_calendar_may_mark_no_day(read):
+    assert read("date,closed|2025-06-13,0") == []
+
+
+@pytest.mark.parametrize(
+    ("text", "problem"),
+    [
+        ("date|2025-06-13|July 4th", "line 3.*not a date"),
+        ("date,closed|2025-06-13,yes|2025-06-14,half", "line 3.*neither yes nor no"),
+        ("start,end|2025-06-13,2025-06-01", "line 2.*before its start"),
+    ],
+)
+def test_what_cannot_be_read_is_refused_with_its_line(read, text, problem):
+    with pytest.raises(InputError, match=problem):
+        read(text)
