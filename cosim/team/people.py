@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime, time, timedelta
 
 from cosim.errors import InputError, suggest
 from cosim.team import actions
@@ -142,6 +142,12 @@ def close(ledger: Ledger, ref: str, day: date | None = None, note: str = "") -> 
         closed = now if day is None else datetime.combine(day, time())
         if closed.date() < item.time.date():
             raise InputError(f"{item.ref} was raised on {item.time:%Y-%m-%d}, after {day}.")
+        # A simulation may be ahead of the calendar, and a site's day ahead of this machine's.
+        if closed.date() > max(now.date(), date.today() + timedelta(days=1)):
+            raise InputError(
+                f"{day} is in the future, and the readings end on {now:%Y-%m-%d}. "
+                f"Close {item.ref} once the work is done."
+            )
         actions.withdraw_requests(books, item.ref, now)
         books.change(item, status="closed")
         due, body = closed + SETTLING, {"closed": closed.isoformat()}

@@ -4,6 +4,7 @@ import csv
 import json
 import sqlite3
 from contextlib import closing
+from datetime import date, timedelta
 from pathlib import Path
 
 import pytest
@@ -59,6 +60,8 @@ def test_from_an_export_to_a_confirmed_queue(cosim, meters, tmp_path):
     assert "is held" in cosim("ledger", "close", out, "W1", status=2)
     assert cosim("ledger", "approve", out, "W1") == "W1 is released."
     assert "was raised on" in cosim("ledger", "close", out, "W1", "--on", "2020-01-01", status=2)
+    for day in (date.today() + timedelta(days=30), date.max):
+        assert "is in the future" in cosim("ledger", "close", out, "W1", "--on", day, status=2)
     assert "W1 is closed" in cosim("ledger", "close", out, "W1", "--note", "Pump rewired")
     assert "Pump rewired" in (out / "report.html").read_text(encoding="utf-8")
     assert "not a run folder" in cosim("ledger", "verify", out, "F1", status=2)
@@ -66,6 +69,11 @@ def test_from_an_export_to_a_confirmed_queue(cosim, meters, tmp_path):
     cosim("ledger", "reject", out, "F1")
     assert findings(out)[0]["status"] == "dismissed"
     assert "waste" not in cosim("ledger", "statement", out)
+
+
+def test_work_done_after_the_last_reading_can_be_closed(cosim, meters, tmp_path):
+    cosim("team", meters, "--out", tmp_path / "out")
+    assert "W1 is closed" in cosim("ledger", "close", tmp_path / "out", "W1", "--on", date.today())
 
 
 def test_users_text_stays_text(cosim, meters, tmp_path):
@@ -100,6 +108,7 @@ def test_a_calendar_keeps_unusual_days_out_of_the_signatures(cosim, meters, tmp_
     days = [f"2025-06-{day:02};{int(day >= 17)};0" for day in range(2, 26)]
     (tmp_path / "days.csv").write_text("\n".join(["date;fair;closed", *days]))
     cosim("team", meters, "--calendar", tmp_path / "days.csv", "--out", tmp_path / "out")
+    assert "marks 9 of the 24 days" in (tmp_path / "out/report.html").read_text(encoding="utf-8")
     assert findings(tmp_path / "out") == []
 
 
