@@ -42,7 +42,7 @@ def day(number):
     return BEGIN + timedelta(days=number)
 
 
-def home(days, *, setback_k=3.0, fault_days=(0, 0), seed=0, **fault):
+def home(days, *, setback_k=3.0, capacity_kw=9.0, fault_days=(0, 0), seed=0, **fault):
     """Return a summer's channels. `fault` holds from the first of `fault_days` to the second."""
     index = pd.date_range(BEGIN, periods=days * 96, freq=STEP)
     hour, draw = index.hour.to_numpy(), np.random.default_rng(seed)
@@ -70,7 +70,7 @@ def home(days, *, setback_k=3.0, fault_days=(0, 0), seed=0, **fault):
         air_c = zone_c[-1]
         from_walls_kw, from_ground_kw = 0.6 * (walls_c - air_c), 0.04 * (26 - air_c)
         warming_kw = loss * (out_c - air_c) + from_walls_kw + from_ground_kw + gain_kw
-        removed_kw.append(min(max(warming_kw + (air_c - limit_c) * air_kw_per_k, 0), 9.0))
+        removed_kw.append(min(max(warming_kw + (air_c - limit_c) * air_kw_per_k, 0), capacity_kw))
         zone_c.append(air_c + (warming_kw - removed_kw[-1]) / air_kw_per_k)
         walls_c -= from_walls_kw * 0.25 / 6.0
     removed_kw = np.array(removed_kw)

@@ -213,6 +213,16 @@ def test_shifting_laundry_saves_the_difference_in_price_and_no_energy():
     assert opportunities.load_shifting(past_of(home(14)), {}) == []
 
 
+def test_easing_a_set_point_that_the_cooling_cannot_reach_saves_nothing():
+    frame = home(14, setback_k=0, capacity_kw=2.5)
+    (evidence,) = opportunities.precooling(past_of(frame, DEFAULT_TARIFF), {})
+    dear = (frame.index.hour >= 16) & (frame.index.hour < 21)
+    behind = dear & (frame.zone_temp_c > frame.cooling_setpoint_c + 1.5)
+    assert behind.sum() > 50
+    assert evidence.excess_kwh[behind].sum() == pytest.approx(0, abs=0.1)
+    assert evidence.excess_kwh[dear & ~behind].sum() > 1
+
+
 def test_a_retrofit_is_proposed_only_if_it_pays_back_within_its_life():
     frame = home(14)
     assert opportunities.cooling_upgrade(past_of(frame, cooling_upgrade_usd=500), {})

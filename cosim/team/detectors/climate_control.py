@@ -168,9 +168,18 @@ class Control:
     def holding(self) -> Mask:
         """Where the equipment cycles to hold a settled set point, with capacity to spare."""
         unchanged = np.diff(self.setpoint_c, prepend=np.nan) == 0
-        flat_out = self.fans_kwh > 0.95 * np.nanmax(self.fans_kwh, initial=0)
-        steady = self.running & unchanged & ~(flat_out & self.fan_cycles)
+        steady = self.running & unchanged & ~(self.flat_out & self.fan_cycles)
         return lasting(steady, SETTLING_STEPS)
+
+    @cached_property
+    def flat_out(self) -> Mask:
+        """Where the fan ran for the whole step."""
+        return np.asarray(self.fans_kwh > 0.95 * np.nanmax(self.fans_kwh, initial=0))
+
+    @cached_property
+    def cooling_behind_k(self) -> Array:
+        """How far the room is over the set point while the cooling does all that it can."""
+        return np.where(self.cooling & self.flat_out, np.fmax(self.zone_c - self.cooling_c, 0), 0)
 
     @cached_property
     def fan_cycles(self) -> bool:

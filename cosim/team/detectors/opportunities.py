@@ -119,6 +119,19 @@ def load_shifting(past: Past, known: Known) -> list[Evidence]:
     return _try_monthly(past, known, "load_shifting", APPLIANCES, _shift_appliances)
 
 
+def _saved_by_program_kwh(
+    past: Past, steps: range, cooling_by_k: Array, heating_by_k: Array | float = 0.0
+) -> Array:
+    """Return what moving the set points saves, where the room may not be following them.
+
+    Cooling that has fallen behind runs flat out until the set point is eased past the room's
+    temperature. So the home is modelled with and without the move, chasing the set point in both.
+    """
+    behind_k = Control(past, steps).cooling_behind_k
+    moved = saved_kwh(past, steps, heating_by_k=heating_by_k, cooling_by_k=cooling_by_k - behind_k)
+    return moved - saved_kwh(past, steps, cooling_by_k=-behind_k)
+
+
 def _precool(past: Past, steps: range) -> Trial | None:
     dear, _ = _dear(past, steps)
     peak_hours = [hour for hour in usual_hours(past, steps, dear) if hour >= 12]
@@ -146,9 +159,9 @@ def _precool(past: Past, steps: range) -> Trial | None:
         )
     claim = (
         f"With people home, it could be cooled {PRECOOL_K:g} K more from {opens - PRECOOL_H}:00 "
-        f"and {PEAK_EASE_K:g} K less from {opens}:00 to {closes}:00."
+        f"and {PEAK_EASE_K:g} K less from {opens}:00 to {closes}:00, if nobody overrides that."
     )
-    saved = saved_kwh(past, steps, cooling_by_k=cooling_k)
+    saved = _saved_by_program_kwh(past, steps, cooling_k)
     return Trial(saved, tuple(shifts), claim, usual_hours(past, steps, cooling_k < 0))
 
 
@@ -165,7 +178,7 @@ def _set_back_at_night(past: Past, steps: range) -> Trial | None:
     heating_k, cooling_k = control.setback_k(NIGHT_SETBACK_K, asleep)
     start, end = _dates(past, steps)
     return Trial(
-        saved_kwh(past, steps, heating_by_k=heating_k, cooling_by_k=cooling_k),
+        _saved_by_program_kwh(past, steps, cooling_k, heating_k),
         (Setback(kind="setback", start=start, end=end, when="asleep", by_k=NIGHT_SETBACK_K),),
         f"The thermostat could ease off by {NIGHT_SETBACK_K:g} K while everyone sleeps.",
     )
