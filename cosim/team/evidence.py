@@ -61,4 +61,19 @@ class Evidence:
     """What the fix costs, for its payback."""
 
 
+@dataclass(frozen=True, slots=True)
+class Sighting:
+    """What following a cause through time gives, before a detector names it."""
+
+    steps: range
+    priced: range
+    confidence: float
+    ongoing: bool
+
+    def _named(self, kind: str, load: str, claim: str) -> Evidence:
+        return Evidence(
+            kind, load, self.steps, self.confidence, claim, self.ongoing, priced=self.priced
+        )
+
+
 Detector = Callable[[Past, Known], list[Evidence]]

@@ -1,14 +1,14 @@
 """Causes that show for some hours of many days, such as lights left on."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 
 import numpy as np
 
 from cosim.energy.bill import prices_per_kwh
 from cosim.team.detectors.confidence import chance_positive, succession
-from cosim.team.evidence import Evidence
+from cosim.team.evidence import Evidence, Sighting
 from cosim.team.telemetry import Array, Episode, Mask, Past
 
 # Assumptions.
@@ -19,28 +19,15 @@ LEAST_HOURS = 1.0
 
 
 @dataclass(frozen=True, slots=True)
-class Recurrence:
-    steps: range
-    priced: range
+class Recurrence(Sighting):
     symptom: Mask
     """Over `priced`, as is `excess_kwh`."""
     excess_kwh: Array
-    confidence: float
-    ongoing: bool
     extent: str
     """How often it showed, in words."""
 
     def evidence(self, kind: str, load: str, claim: str) -> Evidence:
-        return Evidence(
-            kind,
-            load,
-            self.steps,
-            self.confidence,
-            claim,
-            self.ongoing,
-            priced=self.priced,
-            excess_kwh=self.excess_kwh,
-        )
+        return replace(self._named(kind, load, claim), excess_kwh=self.excess_kwh)
 
 
 def follow_recurrence(
@@ -84,10 +71,10 @@ def follow_recurrence(
     return Recurrence(
         range(episode.start if episode and is_open else start, priced.stop),
         priced,
-        shows,
-        excess,
         confidence,
         ongoing,
+        shows,
+        excess,
         f"{shows.sum() * past.step_h:,.0f} hours since {past.date(start)}",
     )
 

@@ -5,13 +5,13 @@ of the shift on. The day is the one that fits best.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cosim.team.detectors.confidence import chance_above, persistence, succession
-from cosim.team.evidence import Evidence, Plot
+from cosim.team.evidence import Evidence, Plot, Sighting
 from cosim.team.telemetry import Array, Episode, Mask, Past
 
 # Assumptions.
@@ -77,28 +77,14 @@ class Signature:
 
 
 @dataclass(frozen=True, slots=True)
-class Shift:
-    steps: range
-    priced: range
+class Shift(Sighting):
     sound: range
     size: float
-    confidence: float
-    ongoing: bool
     plot: Plot
 
     def evidence(self, kind: str, load: str, claim: str, excess_kwh: Array | None) -> Evidence:
-        return Evidence(
-            kind,
-            load,
-            self.steps,
-            self.confidence,
-            claim,
-            self.ongoing,
-            sound_from=self.sound.start,
-            priced=self.priced,
-            excess_kwh=excess_kwh,
-            plot=self.plot,
-        )
+        named = self._named(kind, load, claim)
+        return replace(named, sound_from=self.sound.start, excess_kwh=excess_kwh, plot=self.plot)
 
 
 @dataclass(frozen=True, slots=True)
@@ -225,10 +211,10 @@ def _shift(
     return Shift(
         range(start, stop),
         range(max(start, past.month_start(stop, REPRICED_MONTHS)), stop),
-        past.steps_of(sound),
-        fit.size,
         fit.confidence,
         ongoing,
+        past.steps_of(sound),
+        fit.size,
         Plot(dates, observed, expected, signature.unit),
     )
 
