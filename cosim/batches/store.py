@@ -1,6 +1,5 @@
 """A batch's folder. A case appears in it whole or not at all, so any stop can be resumed."""
 
-import json
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -9,7 +8,7 @@ from typing import Any
 
 from cosim.errors import InputError, RunError
 from cosim.files.folders import claim_folder, write_json
-from cosim.files.stored import read_stored
+from cosim.files.stored import read_json, read_stored
 from cosim.simulation import layout
 
 FORMAT_VERSION = 1
@@ -61,12 +60,8 @@ class Store:
     def read(self, case: str, name: str) -> dict[str, Any]:
         """Return one of a finished case's JSON files, or nothing if it has no such file."""
         path = self.run_folder(case) / name
-        try:
-            return dict(json.loads(path.read_bytes())) if path.is_file() else {}
-        except (ValueError, TypeError) as error:
-            raise InputError(
-                f"{path} is damaged ({error}). Delete {self.run_folder(case)} to run it again."
-            ) from None
+        advice = f"Delete {self.run_folder(case)} to run it again."
+        return read_json(path, advice) if path.is_file() else {}
 
     def mark(self, status: str, **record: object) -> None:
         write_json(

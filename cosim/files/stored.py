@@ -11,6 +11,14 @@ from cosim.files.text import read_text
 LIMIT_MB = 20
 
 
+def read_json(path: Path, advice: str = "") -> dict[str, Any]:
+    """Return the keys of a JSON file that only we write. `advice` ends the error."""
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (OSError, ValueError, TypeError, RecursionError) as error:
+        raise InputError(f"{path} is missing or damaged ({error}). {advice}".strip()) from None
+
+
 def read_stored(path: Path, what: str, supported: int) -> dict[str, Any]:
     """Return the keys of a JSON file whose `format_version` is at most `supported`."""
     text = read_text(path, what, limit_mb=LIMIT_MB)

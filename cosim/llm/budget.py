@@ -1,16 +1,16 @@
 """What was spent on models, and the limits on spending more."""
 
-import json
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, astuple, dataclass, fields
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
-from cosim.errors import RunError
+from cosim.errors import InputError, RunError
 from cosim.files.folders import check_format, write_json
+from cosim.files.stored import read_json
 from cosim.study.llm import LlmSettings
 
 USAGE_FILE = "llm_usage.json"
@@ -46,9 +46,13 @@ class Usage:
         """Return the total of all runs in and below a folder, finished or stopped."""
         total = cls()
         for path in folder.rglob(USAGE_FILE):
-            stored = json.loads(path.read_bytes())
+            stored = read_json(path)
             check_format(stored.get("format_version"), FORMAT_VERSION, path)
-            total += cls(*(stored[field.name] for field in fields(cls)))
+            counts = [stored.get(field.name) for field in fields(cls)]
+            numbers: list[Any] = [count for count in counts if isinstance(count, int | float)]
+            if numbers != counts:
+                raise InputError(f"{path} is damaged: not all of its counts are numbers.")
+            total += cls(*numbers)
         return total
 
 

@@ -15,6 +15,7 @@ from cosim.coupling.log import DECISION_KEYS, TIMESERIES_COLUMNS
 from cosim.errors import InputError
 from cosim.files.folders import check_format
 from cosim.files.plain import from_json
+from cosim.files.stored import read_json
 from cosim.files.text import from_spreadsheet
 from cosim.simulation import layout
 from cosim.study import Study
@@ -33,7 +34,7 @@ class Run:
         self.folder = Path(folder).absolute()
         if not (self.folder / layout.MANIFEST).is_file():
             raise InputError(f"{folder} is not a run folder: it has no {layout.MANIFEST}.")
-        self.manifest = self._json(layout.MANIFEST)
+        self.manifest = read_json(self.folder / layout.MANIFEST)
         check_format(self.manifest.get("format_version"), layout.FORMAT_VERSION, self.folder)
         status = self.manifest.get("status")
         if status != "finished":
@@ -56,7 +57,7 @@ class Run:
 
     @cached_property
     def summary(self) -> dict[str, Any]:
-        return self._json(layout.SUMMARY)
+        return read_json(self.folder / layout.SUMMARY)
 
     @cached_property
     def timeseries(self) -> pd.DataFrame:
@@ -97,12 +98,6 @@ class Run:
 
     def _beside(self, name: str) -> "Run | None":
         return Run(self.folder / name) if (self.folder / name).is_dir() else None
-
-    def _json(self, name: str) -> dict[str, Any]:
-        try:
-            return dict(json.loads((self.folder / name).read_bytes()))
-        except (OSError, ValueError, TypeError) as error:
-            raise InputError(f"Cannot read {self.folder / name}: {error}") from None
 
 
 def read_table(path: Path) -> pd.DataFrame:

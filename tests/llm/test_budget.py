@@ -57,6 +57,13 @@ def test_calls_are_spaced_by_the_rate_limit(monkeypatch):
     assert waits == [2, 4, 6]  # The first waits too, or a batch of short runs would outrun it.
 
 
+@pytest.mark.parametrize("content", ['{"format_version": 1, "cal', '{"format_version": 1}', "[1]"])
+def test_a_damaged_record_of_usage_is_named(tmp_path, content):
+    (tmp_path / "llm_usage.json").write_text(content)
+    with pytest.raises(InputError, match=r"llm_usage\.json is .*damaged"):
+        Usage.read(tmp_path)
+
+
 def test_what_remains_is_never_negative():
     left = remaining(LlmSettings(budget_usd=1, max_calls=5), Usage(calls=9, usd=0.25))
     assert (left.budget_usd, left.max_calls) == (0.75, 0)
