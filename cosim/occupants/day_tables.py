@@ -46,8 +46,8 @@ def _load(path: Path, changed_ns: int, stratum: Stratum) -> tuple[DayModel, ...]
         check_format(about["format_version"], FORMAT_VERSION, path)
         if stratum not in about["strata"]:
             raise InputError(
-                f"{path} has tables for {', '.join(about['strata'])}, but someone in the "
-                f"household follows {stratum}. Fit a survey that has such people, or list the "
+                f"{path} has tables for {', '.join(about['strata'])}, but none for "
+                f"{stratum}. Fit a survey that has such people, or in a study list the "
                 "household's members with their strata."
             )
         names = (f"{stratum}-{day_type}.json" for day_type in DAY_TYPES)

@@ -140,7 +140,7 @@ def test_tables_of_format_version_1_still_open():
 
 
 def test_wrong_tables_are_refused(tmp_path):
-    with pytest.raises(InputError, match=r"has tables for O2, but .* follows O3"):
+    with pytest.raises(InputError, match=r"has tables for O2, but none for O3"):
         scheduler("O3", tables=VERSION_1)
     path = tmp_path / "tables.zip"
     with pytest.raises(InputError, match="cannot be read"):
