@@ -36,7 +36,8 @@ def _load_occupants(strata: Sequence[str]) -> None:
 
 def _run(api: Any, state: Any, request: str, thread: Executor) -> NoReturn:
     name, environment = json.loads(request)
-    os.environ.clear()
+    for gone in os.environ.keys() - environment.keys():
+        del os.environ[gone]
     os.environ.update(environment)
     folder = Path(name)
     os.chdir(folder)

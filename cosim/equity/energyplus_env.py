@@ -3,7 +3,6 @@
 import json
 import os
 import subprocess
-import sys
 import tempfile
 import weakref
 from contextlib import suppress
@@ -14,7 +13,7 @@ from statistics import fmean
 import pandas as pd
 
 from cosim.clock import STEP, STEPS_PER_DAY
-from cosim.coupling.launch import RunningEngine
+from cosim.coupling.launch import RunningEngine, module_command
 from cosim.coupling.lockstep import HOUR_LINE
 from cosim.coupling.policy import Reading
 from cosim.coupling.remote import search_paths
@@ -120,10 +119,8 @@ class _Episode:
         scratch = tempfile.TemporaryDirectory(prefix="cosim-equity-")
         self._folder = Path(scratch.name)
         setup.building.write(self._folder, setup.plan)
-        api_folder = setup.building.engine.api_folder
-        command = [sys.executable, "-P", "-m", "cosim.coupling.lockstep"]
         self._process = subprocess.Popen(
-            command if api_folder is None else [*command, str(api_folder)],
+            module_command(setup.building.engine, "lockstep"),
             cwd=self._folder,
             env={**os.environ, **search_paths()},
             stdin=subprocess.PIPE,
