@@ -1,9 +1,13 @@
 """Connecting to Dask: to the user's scheduler, or to workers of our own on this machine."""
 
 import logging
+import os
+import signal
 import sys
+import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from multiprocessing import resource_tracker
 from tempfile import TemporaryDirectory
 from types import ModuleType
 
@@ -36,8 +40,11 @@ def connect(workers: int, scheduler: str | None) -> Iterator[Client]:
         stack.callback(chatter.setLevel, chatter.level)
         chatter.setLevel(logging.CRITICAL)
         if scheduler is None:
-            cluster = stack.enter_context(_local_cluster(workers))
-            yield stack.enter_context(Client(cluster, set_as_default=False, direct_to_workers=True))
+            with _interrupts_held():
+                cluster = stack.enter_context(_local_cluster(workers))
+                client = Client(cluster, set_as_default=False, direct_to_workers=True)
+                stack.enter_context(client)
+            yield client
             return
         try:
             client = Client(scheduler, timeout=CONNECT_TIMEOUT_S, set_as_default=False)
@@ -68,7 +75,48 @@ def _local_cluster(workers: int) -> Iterator[LocalCluster]:
             silence_logs=logging.CRITICAL,
         ) as cluster,
     ):
-        yield cluster
+        try:
+            yield cluster
+        except BaseException:
+            _end_workers(cluster)
+            raise
+
+
+def _end_workers(cluster: LocalCluster) -> None:
+    """End the workers now. Closing them would wait for cases that nobody will collect."""
+    for nanny in cluster.workers.values():
+        nanny.close_gracefully()  # Or it would start another.
+        if pid := nanny.pid:
+            with suppress(OSError):
+                os.kill(pid, signal.SIGTERM)
+
+
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """Put off Ctrl-C until the block ends, and keep it for good from the processes that it starts.
+
+    A terminal sends Ctrl-C to the workers too, and each would print a traceback. So would a cluster
+    that is stopped while it starts.
+    """
+    if sys.platform == "win32" or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    resource_tracker.ensure_running()  # Left until later, this would unblock the signal.
+    held: list[int] = []
+    handlers = {
+        number: signal.signal(number, lambda arrived, _: held.append(arrived))
+        for number in (signal.SIGINT, signal.SIGTERM)
+        if callable(signal.getsignal(number))
+    }
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        if held:
+            signal.raise_signal(held[0])
 
 
 @contextmanager

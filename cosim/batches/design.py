@@ -20,6 +20,7 @@ from cosim.study.sweep import Sampling, Span
 Label = str | int | float | bool
 
 _WHOLE_BATCH_KEYS = {"out", "overwrite", "sweep", "sampling", "format_version"}
+_SECTIONS = {"idf_fields", "household", "llm", "team"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -134,8 +135,9 @@ def _axis(key: str, values: Any, grid: bool) -> Axis:
     _check_key(key)
     if isinstance(values, range) and values.step > 0 and values:
         values = {"from": values[0], "to": values[-1], "step": values.step}
-    if isinstance(values, Mapping) and values.keys() & {"from", "to"}:
+    if _is_span(values):
         return Axis(key, span=_span(key, values, grid))
+    _refuse_nesting(key, values)
     if hasattr(values, "tolist"):
         values = values.tolist()
     if isinstance(values, Mapping):
@@ -152,6 +154,20 @@ def _axis(key: str, values: Any, grid: bool) -> Axis:
     if len({choice.label for choice in listed}) < len(listed):
         raise InputError(f"sweep.{key} gives a value twice.")
     return Axis(key, listed)
+
+
+def _is_span(values: Any) -> bool:
+    return isinstance(values, Mapping) and bool(values.keys() & {"from", "to"})
+
+
+def _refuse_nesting(key: str, values: Any) -> None:
+    """A section's keys, nested as in a study, would be taken for names of whole sections."""
+    if key not in _SECTIONS or not isinstance(values, Mapping) or not values:
+        return
+    if all(isinstance(inner, list) or _is_span(inner) for inner in values.values()):
+        raise InputError(
+            f'In a sweep, join a key inside "{key}" to it with a dot: "{key}.{next(iter(values))}".'
+        )
 
 
 def _check_key(key: str) -> None:

@@ -94,7 +94,9 @@ class Driver:
         study = self._cases.study(case.index)
         parcel = self._cases.prepared(study) if case.building else None
         for note in parcel.notes if parcel else ():
-            self._say(note)
+            # A line for each value of a swept field would crowd out the notes that matter.
+            if not note.startswith(tuple(study.idf_fields)):
+                self._say(note)
         files = {
             str(path): read_bytes(path, "input file", limit_mb=INPUT_LIMIT_MB)
             for path in _to_send(study)

@@ -2,12 +2,12 @@
 
 import random
 from dataclasses import dataclass, replace
-from itertools import islice
 from statistics import fmean
 
-from cosim.batches.cases import Case, Cases
+from cosim.batches.cases import BUILDING_KEYS, Case, Cases
 from cosim.batches.store import TIMING, Store
 from cosim.coupling.tenancy import tenancies
+from cosim.energy.tariff import load_tariff
 from cosim.errors import CosimError, InputError
 from cosim.llm.estimate import estimate
 from cosim.study import Study
@@ -44,13 +44,12 @@ class Forecast:
         cost = "an unknown price" if self.llm_usd is None else f"${self.llm_usd:,.2f}"
         done = f", of which {self.finished:,} are finished" if self.finished else ""
         disk = f"{self.disk_mb:,.0f} MB" if self.disk_mb < 1e3 else f"{self.disk_mb / 1e3:,.1f} GB"
+        calls = [f"LLM    up to {self.llm_calls:,} calls, for {cost}"] if self.llm_calls else []
         return [
             f"Cases  {self.cases:,}{done}",
             f"Time   about {_duration(self.seconds)} with {self.workers} at a time",
             f"Disk   about {disk}",
-            f"Model  up to {self.llm_calls:,} calls, for {cost}"
-            if self.llm_calls
-            else "Model  none",
+            *calls,
             *self.notes,
         ]
 
@@ -61,7 +60,7 @@ def forecast(cases: Cases, store: Store | None, workers: int, *, lean: bool) -> 
     draw = random.Random(0)
     sampled = (draw.randrange(size) for _ in range(MOST_EXAMINED))
     examined = [cases.case(index) for index in (range(size) if size <= MOST_EXAMINED else sampled)]
-    examined = _with_refused_models(cases, examined)
+    examined = _with_refused_tariffs(cases, _with_refused_models(cases, examined))
     scale = size / len(examined)
     valid = [(case, cases.study(case.index)) for case in examined if case.error is None]
     if not valid and size <= MOST_EXAMINED:
@@ -96,16 +95,40 @@ def forecast(cases: Cases, store: Store | None, workers: int, *, lean: bool) -> 
 
 
 def _with_refused_models(cases: Cases, examined: list[Case]) -> list[Case]:
-    """Prepare models until one works, which finds a mistake that they all share."""
-    models = {case.building: case for case in examined if case.building}
+    """Prepare a few models, each time the one with the most swept values not yet tried."""
+    models = {case.building: case.index for case in examined if case.building}
+    untried = {
+        building: {
+            (key, label)
+            for key, label in cases.labels(index).items()
+            if key.partition(".")[0] in BUILDING_KEYS
+        }
+        for building, index in models.items()
+    }
     refusals = {}
-    for building, case in islice(models.items(), MOST_PREPARED):
+    for _ in range(min(len(models), MOST_PREPARED)):
+        building = max(untried, key=lambda name: len(untried[name]))
+        tried = untried.pop(building)
+        untried = {name: values - tried for name, values in untried.items()}
         try:
-            cases.prepared(cases.study(case.index))
-            break
+            cases.prepared(cases.study(models[building]))
         except CosimError as error:
             refusals[building] = str(error)
     return [replace(case, error=refusals.get(case.building, case.error)) for case in examined]
+
+
+def _with_refused_tariffs(cases: Cases, examined: list[Case]) -> list[Case]:
+    tariffs = {case: cases.study(case.index).tariff for case in examined if case.error is None}
+    refusals = {}
+    for path in dict.fromkeys(tariffs.values()):
+        try:
+            load_tariff(path)
+        except CosimError as error:
+            refusals[path] = str(error)
+    return [
+        case if case.error else replace(case, error=refusals.get(tariffs[case]))
+        for case in examined
+    ]
 
 
 def _notes(examined: list[Case], size: int) -> list[str]:

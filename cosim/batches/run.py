@@ -70,8 +70,12 @@ def batch(
         inputs = [*named_files(chosen), *filter(None, [source, chosen.idf])]
         with open_store(out, overwrite=chosen.overwrite, inputs=inputs) as store:
             todo = _unfinished(planned, store)
-            failures = _run(chosen, cases, todo, store, workers, scheduler, lean, progress)
-            return _gather(chosen, cases, planned, store, failures)
+            try:
+                failures = _run(chosen, cases, todo, store, workers, scheduler, lean, progress)
+                return _gather(chosen, cases, planned, store, failures)
+            except KeyboardInterrupt:
+                _say_how_to_resume(planned, store, overwrite=chosen.overwrite)
+                raise
 
 
 def _cores() -> int:
@@ -87,8 +91,11 @@ def _plan(cases: Cases) -> list[Case]:
             'draw from them with "sampling: {method: latin_hypercube, samples: 200}".'
         )
     planned = [cases.case(index) for index in range(size)]
-    if all(case.error for case in planned):
-        raise InputError(f"No case can run. {planned[0].error}")
+    errors = [case.error for case in planned if case.error]
+    if len(errors) == size:
+        raise InputError(f"No case can run. {errors[0]}")
+    if errors:  # The rest may take hours, so a typing mistake should not wait for them.
+        logger.warning("%d of %d cases cannot run. The first: %s", len(errors), size, errors[0])
     return planned
 
 
@@ -99,6 +106,15 @@ def _unfinished(planned: Sequence[Case], store: Store) -> list[Case]:
     if len(todo) < len(valid):
         logger.info("%d of %d cases are finished already.", len(valid) - len(todo), len(valid))
     return todo
+
+
+def _say_how_to_resume(planned: Sequence[Case], store: Store, *, overwrite: bool) -> None:
+    logger.warning(
+        "%d of %d cases are finished and kept. To resume, run the batch again%s.",
+        sum(store.is_finished(case.name) for case in planned),
+        len(planned),
+        " without --overwrite" if overwrite else "",
+    )
 
 
 def _run(

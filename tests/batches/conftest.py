@@ -61,3 +61,8 @@ class Cluster:
 def cluster(tmp_path_factory):
     with ExitStack() as stack:
         yield Cluster(tmp_path_factory.mktemp("cluster"), stack)
+
+
+@pytest.fixture(name="wait_until")
+def waiting():
+    return wait_until

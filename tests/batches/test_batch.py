@@ -118,6 +118,28 @@ def test_a_dry_run_finds_a_field_that_the_model_lacks():
         batch({"sweep": sweep}, dry_run=True)
 
 
+def test_a_dry_run_finds_one_wrong_value_among_many(tmp_path):
+    (tmp_path / "broken.json").write_text("{")
+    sweep = {
+        "idf_fields.Material.Ceiling Insulation.Thickness": [0.1, 0.2, -1],
+        "idf_fields.Building.*.North_Axis": [0, 30, 60, 90, 120],
+        "tariff": [None, tmp_path / "broken.json"],
+    }
+    notes = " ".join(batch({"sweep": sweep}, dry_run=True).notes)
+    assert "must be above 0, not -1" in notes
+    assert "broken.json, line 1" in notes
+
+
+def test_a_batch_starts_by_naming_a_mistake_and_not_each_swept_value(tmp_path, caplog):
+    sweep = {"weather": ["miami", "chigago"], "idf_fields.Building.*.North_Axis": [90]}
+    said = []
+    with caplog.at_level("INFO", "cosim"):
+        study = {"days": 1, "sweep": sweep, "out": tmp_path / "out"}
+        batch(study, lean=True, progress=lambda *_: said.append(caplog.text))
+    assert '1 of 2 cases cannot run. The first: There is no climate named "chigago"' in said[0]
+    assert "North_Axis" not in caplog.text
+
+
 def test_a_dry_run_prices_the_model():
     study = {"brain": "llm", "model": "openai/any", "llm": {"usd_per_million_tokens": [1, 1]}}
     study["household"] = {"members": [{"age": 40}]}

@@ -91,6 +91,8 @@ def test_a_case_is_named_by_what_decides_its_result(tmp_path):
         ({"seed": [1, 1]}, "twice"),
         ({"seed": {"from": 5, "to": 1}}, "must not be less"),
         ({"temperature": {"from": 20.5, "to": 25}}, '"step"'),
+        ({"household": {"income_usd": [1, 2]}}, 'with a dot: "household.income_usd"'),
+        ({"idf_fields": {"A.b.C": {"from": 1, "to": 2}}}, 'with a dot: "idf_fields.A.b.C"'),
         ({"out": ["a", "b"]}, "whole batch"),
         ({"llm.budget_usd": [1, 2]}, "whole batch"),
     ],
