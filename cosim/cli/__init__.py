@@ -10,12 +10,13 @@ import importlib
 import io
 import logging
 import os
+import re
 import signal
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from cosim.errors import CosimError
+from cosim.errors import CosimError, suggest
 from cosim.version import __version__
 
 COMMANDS = {
@@ -65,7 +66,11 @@ def main(argv: Sequence[str] | None = None) -> int:
             module = importlib.import_module(f"cosim.cli.{name}")
             module.add_arguments(command)
             command.set_defaults(command_main=module.main)
-    args = parser.parse_args(words)
+    args, unknown = parser.parse_known_args(words)
+    if unknown:
+        flags = re.findall(r"--[\w-]+", commands.choices.get(words[0], parser).format_usage())
+        near = suggest(unknown[0].partition("=")[0], flags) if unknown[0].startswith("-") else ""
+        parser.error(f"unrecognized arguments: {' '.join(unknown)}.{near}")
 
     notes = logging.StreamHandler()
     logger = logging.getLogger("cosim")

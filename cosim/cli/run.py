@@ -1,6 +1,7 @@
 """`cosim run`."""
 
 import argparse
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cosim.cli.common import add_study_arguments, progress_bar, study_from
@@ -39,7 +40,7 @@ def _headline(run: "Run") -> str:
         household = dwellings[0]["household"]
         who = f"An {household['stratum']} household of {len(household['members'])}"
     days = f"{study.days} days" if study.days > 1 else "1 day"
-    where = study.weather.rpartition("/")[2]
+    where = Path(study.weather).name
     return (
         f"{who}, {days} from {study.start}, weather {where}, {study.brain} brain, seed {study.seed}"
     )

@@ -28,15 +28,18 @@ def load_study(source: StudySource = None, /, **overrides: Any) -> Study:
 
     An override of `None` leaves the study's own value.
     """
-    if source is None:
-        source = shipped("idf") / "example.yaml"
     name, folder = "the study", Path()
-    if isinstance(source, Study):
+    if source is None:
+        folder = shipped("idf")
+        keys = read_yaml(folder / "example.yaml", "study file")
+    elif isinstance(source, Study):
         keys = source.model_dump(exclude_unset=True)
     elif isinstance(source, Mapping):
         keys = dict(source)
     else:
         path = Path(source)
+        if flag := _FLAG_FOR_SUFFIX.get(path.suffix.casefold()):
+            raise InputError(f"{path} is not a study file, which is YAML. Give it with {flag}.")
         name, folder, keys = str(path), path.parent, read_yaml(path, "study file")
         if not keys:
             logger.info("%s sets no key, so every default holds.", path)
@@ -46,10 +49,17 @@ def load_study(source: StudySource = None, /, **overrides: Any) -> Study:
     # Paths from the caller start at the working directory, not at the study file.
     for key in given.keys() & _PATH_KEYS:
         given[key] = getattr(validate(Study, {key: given[key]}, "the options"), key)
-    return validate(Study, keys | given, f"{name} and its options" if given else name, folder)
+    if given:
+        name = "the options" if source is None else f"{name} and its options"
+    return validate(Study, keys | given, name, folder)
 
 
 _PATH_KEYS = {"idf", "weather", "tariff", "diaries", "energyplus", "temperature", "policy", "out"}
+_FLAG_FOR_SUFFIX = {".idf": "--idf", ".epjson": "--idf", ".epw": "--weather"}
+_WANTS_ONE_VALUE = {
+    "literal_error",
+    *(f"{kind}_type" for kind in ("string", "int", "float", "bool", "date", "path")),
+}
 
 
 def validate(model: type[Model], data: object, source: str, folder: Path = Path()) -> Model:
@@ -57,14 +67,26 @@ def validate(model: type[Model], data: object, source: str, folder: Path = Path(
     try:
         return model.model_validate(data, context={"folder": folder})
     except ValidationError as error:
-        problems = dict.fromkeys(_describe(model, item) for item in error.errors())
+        problems = dict.fromkeys(_describe(model, item) for item in _innermost(error.errors()))
         lines = "".join(f"\n  {problem}" for problem in list(problems)[:20])
         raise InputError(f"Cannot use {source}:{lines}") from None
 
 
+def _place(error: ErrorDetails) -> tuple[str, ...]:
+    """Pydantic puts the branches of a union into the location; the user wrote none of them."""
+    parts = tuple(str(part) for part in error["loc"] if not set(str(part)) & set("<["))
+    in_branch = error["type"] in _WANTS_ONE_VALUE and parts[-1:] in (("str",), ("float",))
+    return parts[:-1] if in_branch else parts
+
+
+def _innermost(errors: list[ErrorDetails]) -> list[ErrorDetails]:
+    """Where a key takes a value or a list, a wrong item is no reason to ask for a single value."""
+    around = {_place(error)[:-1] for error in errors}
+    return [e for e in errors if e["type"] not in _WANTS_ONE_VALUE or _place(e) not in around]
+
+
 def _describe(model: type[BaseModel], error: ErrorDetails) -> str:
-    # Pydantic puts the branches of a union into the location; the user wrote none of them.
-    parts = [str(part) for part in error["loc"] if not set(str(part)) & set("<[")]
+    parts = _place(error)
     key = ".".join(parts)
     if error["type"] == "extra_forbidden":
         return f'unknown key "{key}".{suggest(parts[-1], _keys(model, top=len(parts) == 1))}'
@@ -72,6 +94,11 @@ def _describe(model: type[BaseModel], error: ErrorDetails) -> str:
         return f"{key} is missing."
     if error["type"] == "value_error":
         message = error["msg"].removeprefix("Value error, ")
+    elif model is Study and error["type"] in _WANTS_ONE_VALUE and isinstance(error["input"], list):
+        message = (
+            f"give one value, not {error['input']!r:.80}. "
+            'To try several, put the key under "sweep" and use `cosim batch`'
+        )
     elif error["type"].startswith("date") and error["type"].endswith("parsing"):
         shape = "YYYY-MM-DD HH:MM" if error["type"].startswith("datetime") else "YYYY-MM-DD"
         message = f"give a real date as {shape}, not {error['input']!r:.80}"

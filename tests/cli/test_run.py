@@ -174,3 +174,8 @@ def test_preparing_never_replaces_its_own_input(tmp_path):
     with pytest.raises(cosim.InputError, match="would remove"):
         cosim.prepare(days=1, weather=tmp_path / "in.epw", out=tmp_path, overwrite=True)
     assert model.read_text("utf-8").startswith("! edited by hand")
+
+
+def test_a_mistyped_flag_gets_a_suggestion(cosim_command):
+    said = cosim_command("run", "--wether", "miami", status=2).stderr
+    assert 'unrecognized arguments: --wether. Did you mean "--weather"?' in said

@@ -58,12 +58,26 @@ SIGNAL = {"kind": "A", "start": "2025-07-15 16:00"}
         ({"signals": [SIGNAL | {"start": "2024-07-15 16:00"}]}, "outside the run"),
         ({"signals": [SIGNAL | {"start": "2025-07-15 16:10"}]}, "quarter-hour"),
         ({"signals": [{"kind": "A"}]}, "signals.0.start is missing"),
+        ({"seed": [1, 2]}, r'seed: give one value, not \[1, 2\]. .* under "sweep"'),
+        ({"idf_fields": {"A.b.C": [1, 2]}}, ":\n  idf_fields.A.b.C: give one value.*$"),
+        ({"holidays": ["2025-13-01"]}, ":\n  holidays.0: give a real date.*$"),
         ({"format_version": 2}, "Upgrade"),
     ],
 )
 def test_a_wrong_study_is_refused_by_key(keys, message):
     with pytest.raises(InputError, match=message):
         load_study(keys)
+
+
+def test_a_wrong_flag_is_not_blamed_on_the_example():
+    with pytest.raises(InputError, match=r"^Cannot use the options:\n  days"):
+        load_study(days=0)
+
+
+@pytest.mark.parametrize(("name", "flag"), [("house.IDF", "--idf"), ("site.epw", "--weather")])
+def test_a_model_or_weather_in_place_of_the_study_is_sent_to_its_flag(name, flag):
+    with pytest.raises(InputError, match=f"not a study file.* {flag}"):
+        load_study(name)
 
 
 def test_signals_can_come_from_code():
