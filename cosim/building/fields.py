@@ -14,6 +14,11 @@ _BOUNDS = {
     "exclusiveMinimum": ("above", float.__gt__),
     "exclusiveMaximum": ("below", float.__lt__),
 }
+_PLACING = {
+    "Building": ("north_axis",),
+    "Zone": ("direction_of_relative_north", "x_origin", "y_origin", "z_origin"),
+}
+"""The fields that turn and move surfaces. The engine ignores them in world coordinates."""
 
 
 def set_fields(document: Document, fields: Mapping[str, Value]) -> list[str]:
@@ -22,13 +27,43 @@ def set_fields(document: Document, fields: Mapping[str, Value]) -> list[str]:
     A field goes by its name in eppy, in the IDD or in epJSON. A name of `*`, or none, stands for
     every object of the type.
     """
-    notes = []
+    if not fields:
+        return []
+    notes, placing = [], _placing(document)
+    in_world = _in_world_coordinates(document)
     for key, value in fields.items():
         try:
             notes.append(_set(document, key, value))
         except InputError as error:
             raise InputError(f'idf_fields "{key}": {error}') from None
+    if _in_world_coordinates(document) and _placing(document) != placing:
+        notes.append(_leave_world_coordinates(document, safe=in_world and not any(placing)))
     return notes
+
+
+def _placing(document: Document) -> list[float]:
+    return [
+        item.number(field) or 0.0
+        for type_name, fields in _PLACING.items()
+        for item in document.all(type_name)
+        for field in fields
+    ]
+
+
+def _in_world_coordinates(document: Document) -> bool:
+    systems = [rules["coordinate_system"] for rules in document.all("GlobalGeometryRules")]
+    return any(system.casefold() in ("world", "absolute") for system in systems)
+
+
+def _leave_world_coordinates(document: Document, *, safe: bool) -> str:
+    """Where no axis was turned and no origin moved, relative coordinates are the same building."""
+    if not safe:
+        return (
+            "The model is in world coordinates, so a new north axis or zone origin moves no "
+            "surface. See GlobalGeometryRules."
+        )
+    document.only("GlobalGeometryRules")["coordinate_system"] = "Relative"
+    return "World coordinates were made relative, so that the north axis and zone origins count."
 
 
 def _set(document: Document, key: str, value: Value) -> str:

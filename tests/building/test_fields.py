@@ -3,6 +3,8 @@ import pytest
 from cosim.building.fields import set_fields
 from cosim.building.model import parse_model
 from cosim.errors import InputError
+from cosim.simulation.simulate import simulate
+from cosim.study import load_study
 from tests.building.box_models import SHELL, flat
 
 
@@ -62,3 +64,22 @@ def test_a_wrong_change_is_refused_with_its_key(document, key, value, message):
     with pytest.raises(InputError, match=message) as refusal:
         set_fields(document, {key: value})
     assert key in str(refusal.value)
+
+
+def test_turning_the_built_in_house_changes_its_cooling(tmp_path):
+    def cooling_kwh(degrees):
+        fields = {"Building.*.North_Axis": degrees}
+        study = load_study({"days": 1, "idf_fields": fields, "out": tmp_path / str(degrees)})
+        return simulate(study).meters.cooling_electricity_kwh.sum()
+
+    # Its large windows face south, under eaves. A full turn shows that nothing else has moved.
+    as_built = cooling_kwh(0)
+    assert cooling_kwh(90) > 1.03 * as_built
+    assert cooling_kwh(360) == pytest.approx(as_built, rel=1e-4)
+
+
+def test_world_coordinates_stay_where_relative_ones_would_be_another_building(document):
+    document.only("Zone")["x_origin"] = 5
+    notes = set_fields(document, {"Building.*.North_Axis": 90})
+    assert "moves no surface" in notes[-1]
+    assert document.only("GlobalGeometryRules")["coordinate_system"] == "World"
