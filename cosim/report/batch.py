@@ -1,6 +1,7 @@
 """The page of a batch: distributions, paired differences, and the sources of spread."""
 
-from pathlib import Path
+from collections.abc import Iterable
+from pathlib import Path, PurePath
 from typing import Any
 
 import pandas as pd
@@ -20,6 +21,7 @@ FIGURES = {
 MOST_ROWS = 500
 MOST_POINTS = 2000
 MOST_BOXES = 12
+_FILE_SUFFIXES = {".idf", ".epjson", ".epw", ".json", ".csv"}
 _SOURCE_COLORS = {
     "occupants": page.ORANGE,
     "building": page.BLUE,
@@ -43,9 +45,11 @@ def write_batch_report(
     sampled: bool,
 ) -> Path:
     """Write the page, from `results.csv` and the tables of `batches.statistics`."""
+    results, differences = _with_short_labels(results, differences, keys)
     finished = results[results["status"] == "finished"]
     failed = results[results["status"] == "failed"]
     shown = figures_in(finished)
+    names = _short_keys(keys)
     scenario_keys = [key for key in keys if key != "seed"]
     plots = {
         f"by-{place}-{figure}": _distribution(finished, key, figure, sampled)
@@ -53,7 +57,9 @@ def write_batch_report(
         for figure in shown
     }
     compared = dict(iter(differences.groupby("figure", sort=False)))
-    plots |= {f"difference-{key!s}": _intervals(rows, str(key)) for key, rows in compared.items()}
+    plots |= {
+        f"difference-{key!s}": _intervals(rows, str(key), names) for key, rows in compared.items()
+    }
     if not spread.empty:
         plots["spread"] = _spread(spread)
     seeds = results["seed"].nunique() if "seed" in keys else 1
@@ -62,17 +68,17 @@ def write_batch_report(
         "batch.html",
         title="Batch report",
         subtitle=f"{len(results):,} cases: a {'Latin hypercube' if sampled else 'grid'} "
-        f"over {', '.join(keys)}",
+        f"over {', '.join(names.values())}",
         figures=plots,
         tiles=[_tile(finished[key], key) for key in shown],
         shown={key: FIGURES[key] for key in shown},
-        scenario_keys=scenario_keys,
+        scenario_keys=[names[key] for key in scenario_keys],
         compared={key: len(rows.head(MOST_BOXES * 2)) for key, rows in compared.items()},
-        differences=_difference_rows(differences, shown),
+        differences=_difference_rows(differences, shown, names),
         has_spread=not spread.empty,
         sampled=sampled,
         seeds=seeds,
-        keys=keys,
+        keys=list(names.values()),
         failed=_failed_rows(failed, keys),
         failures=len(failed),
         cases=_case_rows(finished, keys, shown, path.parent),
@@ -84,9 +90,49 @@ def _title(figure: str) -> str:
     return f"{FIGURES[figure][0]} ({FIGURES[figure][1]})"
 
 
-def _short(label: object, most: int = 36) -> str:
-    text = str(label)
-    return text if len(text) <= most else f"…{text[1 - most :]}"
+def _short(label: object, most: int = 48) -> str:
+    """Cut from the middle, since names of one family differ at their start or at their end."""
+    text, tail = str(label), most // 3
+    return text if len(text) <= most else f"{text[: most - tail - 1]}…{text[-tail:]}"
+
+
+def _if_distinct(short: dict[Any, Any]) -> dict[Any, Any]:
+    return short if len(set(short.values())) == len(short) else {name: name for name in short}
+
+
+def _short_keys(keys: list[str]) -> dict[str, str]:
+    """Call a field of the model by its object's name, without the type."""
+    short = {}
+    for key in keys:
+        section, _, rest = key.partition(".")
+        in_type = rest.partition(".")[2]
+        is_named = section == "idf_fields" and "." in in_type and not in_type.startswith("*")
+        short[key] = in_type if is_named else key.removeprefix("idf_fields.")
+    return _if_distinct(short)
+
+
+def _short_files(labels: Iterable[object]) -> dict[object, object]:
+    """Call files by their names, without folder and suffix."""
+    paths = {label: PurePath(str(label)) for label in labels}
+    return _if_distinct(
+        {
+            label: path.stem if path.suffix.casefold() in _FILE_SUFFIXES else label
+            for label, path in paths.items()
+        }
+    )
+
+
+def _with_short_labels(
+    results: pd.DataFrame, differences: pd.DataFrame, keys: list[str]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    results, differences = results.copy(), differences.copy()
+    for key in keys:
+        if not pd.api.types.is_numeric_dtype(results[key]):
+            short, rows = _short_files(results[key].unique()), differences["key"] == key
+            results[key] = results[key].map(short)
+            for column in ("reference", "value"):
+                differences.loc[rows, column] = differences.loc[rows, column].map(short)
+    return results, differences
 
 
 def _tile(values: "pd.Series[float]", figure: str) -> tuple[str, str, str, str]:
@@ -116,10 +162,11 @@ def _distribution(finished: pd.DataFrame, key: str | None, figure: str, sampled:
     return {"data": [trace], "layout": layout}
 
 
-def _intervals(rows: pd.DataFrame, figure: str) -> Figure:
+def _intervals(rows: pd.DataFrame, figure: str, names: dict[str, str]) -> Figure:
     rows = rows.head(MOST_BOXES * 2)
     labels = [
-        plot_text(f"{_short(row.key, 22)}: {_short(row.reference, 14)} → {_short(row.value, 14)}")
+        f"{plot_text(_short(names[str(row.key)], 34))}<br>"
+        + plot_text(f"{_short(row.reference, 16)} → {_short(row.value, 16)}")
         for row in rows.itertuples()
     ]
     trace = {
@@ -129,6 +176,7 @@ def _intervals(rows: pd.DataFrame, figure: str) -> Figure:
         "y": list(range(len(rows))),
         "error_x": {"array": rows["high"] - rows["mean"], "color": page.BLUE},
         "marker": {"color": page.BLUE, "size": 8},
+        "cliponaxis": False,
         "hoverinfo": "x",
     }
     zero = {"zeroline": True, "zerolinecolor": page.INK, "rangemode": "tozero"}
@@ -169,23 +217,25 @@ def _spread(spread: pd.DataFrame) -> Figure:
     return {"data": traces, "layout": layout}
 
 
-def _difference_rows(differences: pd.DataFrame, shown: list[str]) -> list[list[str]]:
+def _difference_rows(
+    differences: pd.DataFrame, shown: list[str], names: dict[str, str]
+) -> list[list[tuple[str, str]]]:
+    """Return cells of two lines each, which leaves room for every figure beside a long key."""
     rows = []
     for _, group in differences.groupby(["key", "value"], sort=False):
         found = {row["figure"]: row for row in group.to_dict("records")}
         first = group.iloc[0]
-        cells = [_difference(found[key], FIGURES[key][2]) if key in found else "–" for key in shown]
-        rows.append(
-            [first["key"], f"{_short(first['reference'])} → {_short(first['value'])}", *cells]
-        )
+        cells = [_difference(found.get(key), FIGURES[key][2]) for key in shown]
+        change = f"{_short(first['reference'])} → {_short(first['value'])}"
+        rows.append([(change, names[first["key"]]), *cells])
     return rows
 
 
-def _difference(row: dict[Any, Any], digits: int) -> str:
+def _difference(row: dict[Any, Any] | None, digits: int) -> tuple[str, str]:
+    if row is None:
+        return "–", ""
     margin = f" ± {number(row['high'] - row['mean'], digits)}" if row["seeds"] > 1 else ""
-    return (
-        f"{number(row['mean'], digits, signed=True)}{margin} ({percent(row['share'], signed=True)})"
-    )
+    return number(row["mean"], digits, signed=True) + margin, percent(row["share"], signed=True)
 
 
 def _failed_rows(failed: pd.DataFrame, keys: list[str]) -> list[list[str]]:

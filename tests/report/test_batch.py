@@ -1,8 +1,10 @@
+from itertools import product
+
 import pandas as pd
 
 from cosim.batches.design import design_of
 from cosim.batches.statistics import differences, spread
-from cosim.report.batch import write_batch_report
+from cosim.report.batch import FIGURES, write_batch_report
 from cosim.study import load_study
 
 ODD = "<img src=x onerror=alert(1)>"
@@ -27,3 +29,26 @@ def test_page_draws_every_plot_and_keeps_text_as_text(tmp_path, open_page):
     assert "−2.50 ± 6.35" in page.text("#paired-differences")
     assert ODD in page.text("#failed-cases")
     assert not page.all("img")
+
+
+def test_long_keys_and_files_are_named_briefly_and_leave_room_for_the_figures(tmp_path, open_page):
+    field = "idf_fields.WindowMaterial:SimpleGlazingSystem.Double Glazing.UFactor"
+    sweep = {
+        field: [1.5, 4.0],
+        "weather": ["sites/USA_AZ_Tucson.Intl.AP.722740_TMY3.epw", "chicago"],
+        "tariff": ["2024/rate.json", "2025/rate.json"],
+        "seed": [1, 2],
+    }
+    design = design_of(load_study({"sweep": sweep}))
+    results = pd.DataFrame(product(*sweep.values()), columns=list(sweep))
+    results = results.assign(case="a", status="finished", error=None)
+    results = results.assign(**dict.fromkeys(FIGURES, 100.0 + results.index**3))
+    tables = (find(results, design, list(FIGURES)) for find in (differences, spread))
+    page = open_page(write_batch_report(tmp_path / "r.html", results, design.keys, *tables, False))
+    assert page.text("#paired-differences td:first-child").splitlines() == [
+        *("1.5 → 4.0", "Double Glazing.UFactor"),
+        *("USA_AZ_Tucson.Intl.AP.722740_TMY3 → chicago", "weather"),
+        *("2024/rate.json → 2025/rate.json", "tariff"),
+    ]
+    (table,) = page.all("#paired-differences .scroll")
+    assert table.get_property("scrollWidth") == table.get_property("clientWidth")
