@@ -59,6 +59,11 @@ def batch(
     with TemporaryDirectory() as scratch:
         chosen = study_with(study, keys, Path(scratch))
         sweep = {key: values for key, values in chosen.sweep.items() if keys.get(key) is None}
+        if chosen.sweep and not sweep:
+            raise InputError(
+                f"The options fix {', '.join(chosen.sweep)}, which leaves nothing to sweep. "
+                "For one case, use `cosim run`."
+            )
         chosen = chosen.model_copy(update={"sweep": sweep})
         cases = Cases(chosen, design_of(chosen), source.parent if source else Path())
         out = chosen.out or Path("runs", f"batch-{source.stem}" if source else "batch").absolute()

@@ -89,7 +89,11 @@ def _describe(model: type[BaseModel], error: ErrorDetails) -> str:
     parts = _place(error)
     key = ".".join(parts)
     if error["type"] == "extra_forbidden":
-        return f'unknown key "{key}".{suggest(parts[-1], _keys(model, top=len(parts) == 1))}'
+        known = _keys(model, top=len(parts) == 1)
+        hint = (
+            " It belongs in another section." if parts[-1] in known else suggest(parts[-1], known)
+        )
+        return f'unknown key "{key}".{hint}'
     if error["type"] == "missing":
         return f"{key} is missing."
     if error["type"] == "value_error":

@@ -160,6 +160,11 @@ def test_a_sweep_in_which_nothing_can_run_is_bad_input(tmp_path):
         batch({"sweep": {"household": ["O8", "O9"]}}, out=tmp_path / "out")
 
 
+def test_an_option_that_empties_the_sweep_is_named():
+    with pytest.raises(InputError, match="The options fix seed"):
+        batch({"sweep": {"seed": [1, 2]}}, seed=3)
+
+
 def test_a_version_1_batch_opens():
     done = Batch(Path(__file__).parent / "version_1")
     assert done.keys == ["household", "seed"]

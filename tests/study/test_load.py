@@ -61,6 +61,7 @@ SIGNAL = {"kind": "A", "start": "2025-07-15 16:00"}
         ({"seed": [1, 2]}, r'seed: give one value, not \[1, 2\]. .* under "sweep"'),
         ({"idf_fields": {"A.b.C": [1, 2]}}, ":\n  idf_fields.A.b.C: give one value.*$"),
         ({"holidays": ["2025-13-01"]}, ":\n  holidays.0: give a real date.*$"),
+        ({"household": {"age": 70}}, '"household.age". It belongs in another section'),
         ({"format_version": 2}, "Upgrade"),
     ],
 )
