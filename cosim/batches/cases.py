@@ -105,9 +105,8 @@ class Cases:
         for by_content in ("idf", "weather"):
             keys[by_content] = None
         keys = map_paths(keys, lambda path: [self._hash(file) for file in _files_of(path, study)])
-        return _digest(
-            [__version__, engine, [self._hash(path) for path in files], keys, _name(study)]
-        )
+        parts = [__version__, engine, [self._hash(path) for path in files], keys, _name(study)]
+        return _digest([*parts, *_corrections(study)])
 
     def _model(self, study: Study) -> tuple[list[Path], str]:
         """Return the files of a study's weather and model, and its engine's version."""
@@ -155,6 +154,13 @@ def named_files(study: Study) -> list[Path]:
 
 def _files_of(path: Path, study: Study) -> list[Path]:
     return list(replayed_files(path)) if path == study.llm.replay else [path]
+
+
+def _corrections(study: Study) -> list[str]:
+    """Name what was put right in a case's result, so that only such stored cases are run again."""
+    fields = (key.rpartition(".")[2].casefold() for key in study.idf_fields)
+    moves = any("north" in field or "origin" in field for field in fields)
+    return ["north axes and origins count in world coordinates"] if moves else []
 
 
 def _name(study: Study) -> str | None:
