@@ -44,12 +44,12 @@ class Forecast:
         cost = "an unknown price" if self.llm_usd is None else f"${self.llm_usd:,.2f}"
         done = f", of which {self.finished:,} are finished" if self.finished else ""
         disk = f"{self.disk_mb:,.0f} MB" if self.disk_mb < 1e3 else f"{self.disk_mb / 1e3:,.1f} GB"
-        calls = [f"LLM    up to {self.llm_calls:,} calls, for {cost}"] if self.llm_calls else []
+        calls = f"up to {self.llm_calls:,} calls, for {cost}" if self.llm_calls else "none"
         return [
             f"Cases  {self.cases:,}{done}",
             f"Time   about {_duration(self.seconds)} with {self.workers} at a time",
             f"Disk   about {disk}",
-            *calls,
+            f"Model  {calls}",
             *self.notes,
         ]
 
