@@ -56,18 +56,20 @@ def api_package() -> Path:
 
 
 def severe_lines(err_file: Path) -> list[str]:
-    """Return the severe and fatal messages of an `eplusout.err`, with their continuation lines."""
+    """Return each severe or fatal message of an `eplusout.err` once, with its further lines."""
     if not err_file.is_file():
         return []
-    lines: list[str] = []
+    messages: list[list[str]] = []
     wanted = False
     with err_file.open(encoding="utf-8", errors="replace") as file:
         for match in filter(None, map(_MESSAGE.match, file)):
             level, text = match[1], match[2].strip()
             if level != "~~~":
                 wanted = level != "Warning"
+                messages += [[]] if wanted else []
             if wanted and text:
-                lines.append(f"  {text}" if level == "~~~" else f"{level}: {text}")
+                messages[-1].append(f"  {text}" if level == "~~~" else f"{level}: {text}")
+    lines = [line for message in dict.fromkeys(map(tuple, messages)) for line in message]
     if len(lines) <= MAX_SEVERE_LINES:
         return lines
     # The first error is usually the cause, and the last says why the engine stopped.

@@ -52,9 +52,10 @@ def test_what_is_no_install_is_refused(tmp_path):
         find_engine(tmp_path)
 
 
-def test_severe_lines_keep_their_detail_and_drop_warnings(tmp_path):
+def test_severe_lines_keep_their_detail_and_drop_warnings_and_repeats(tmp_path):
     (tmp_path / "err").write_bytes(
         b"   ** Warning ** Harmless\n   **   ~~~   ** really\n"
+        b"   ** Severe  ** No zone\n   **   ~~~   ** named Caf\xe9\n"
         b"   ** Severe  ** No zone\n   **   ~~~   ** named Caf\xe9\n"
         b"   **  Fatal  ** Stopping\n   ************* Summary\n"
     )
