@@ -6,6 +6,7 @@ folder has a plan. The engine leaks and may crash when run twice, so a process r
 
 import gc
 import os
+import signal
 import sys
 from collections.abc import Callable
 from concurrent.futures import Executor, ThreadPoolExecutor
@@ -34,6 +35,9 @@ def run_engine(
     folder = folder.absolute()
     os.chdir(folder)
     if open_controller is None:
+        if sys.platform != "win32":
+            # With no occupants to notice that the parent has gone, let the next line end the run.
+            signal.signal(signal.SIGPIPE, signal.SIG_DFL)
         return int(api.runtime.run_energyplus(state, ENGINE_ARGUMENTS))
     link = EngineLink(api, folder, open_controller)
 

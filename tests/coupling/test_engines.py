@@ -1,5 +1,7 @@
 """Engines that load ahead of their models, and are forked for one run after another."""
 
+import signal
+import subprocess
 import sys
 from contextlib import closing
 
@@ -8,6 +10,7 @@ import pytest
 
 import cosim
 from cosim.coupling.engines import Engines
+from cosim.coupling.launch import api_command
 from cosim.simulation.setup import set_up
 from cosim.simulation.simulate import simulate
 
@@ -96,3 +99,13 @@ def test_bad_input_leaves_no_engine_waiting(tmp_path):
     with pytest.raises(cosim.InputError, match="atlantis"):
         simulate(study(tmp_path, weather="atlantis"))
     assert not standbys()
+
+
+def test_a_baseline_ends_when_nobody_is_left_to_read_it(tmp_path):
+    building = set_up(study(tmp_path, days=365)).building
+    building.write(tmp_path, None)
+    with subprocess.Popen(
+        api_command(building.engine), cwd=tmp_path, stdout=subprocess.PIPE
+    ) as run:
+        run.stdout.close()
+    assert run.returncode == -signal.SIGPIPE
