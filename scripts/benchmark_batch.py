@@ -1,11 +1,12 @@
 """Time a batch on one worker and on two, and weigh its driver at two sizes.
 
-    python scripts/benchmark_batch.py speed [--cases 40] [--days 30]
-    python scripts/benchmark_batch.py memory [--cases 40] [--engine]
+    python scripts/benchmark_batch.py speed [--cases 40] [--days 30] [--repeats 3]
+    python scripts/benchmark_batch.py memory [--cases 40]
 
-`speed` times whole `cosim batch` processes, and needs two idle cores. `memory` compares the peak
-resident memory of the driver, its local scheduler included, at `--cases` and at ten times as many
-one-day cases. Those run no engine, to be quick, unless `--engine` is given.
+`speed` times whole `cosim batch` processes, and needs two idle cores. Each ratio compares
+neighbours in time, in alternating order, since machines drift. `memory` compares the peak resident
+memory of the driver, its local scheduler included, at `--cases` and at ten times as many one-day
+cases.
 """
 
 import argparse
@@ -14,6 +15,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
 import psutil
@@ -38,15 +40,19 @@ def sweep(cases: int) -> dict:
     return {"household": ["O1", "O2", "O3", "O4"], "seed": {"from": 1, "to": cases // 4}}
 
 
-def speed(cases: int, days: int) -> None:
+def speed(cases: int, days: int, repeats: int) -> None:
     study = {"start": "2025-07-01", "days": days, "sweep": sweep(cases)}
-    one_s, two_s = (run_batch(study, workers)[0] for workers in (1, 2))
-    print(f"{cases} cases of {days} days: {one_s:.1f} s on one worker, {two_s:.1f} s on two")
-    print(f"ratio {two_s / one_s:.2f} (the goal is at most 0.62)")
+    ratios = []
+    for repeat in range(repeats):
+        order = (2, 1) if repeat % 2 else (1, 2)
+        took_s = {workers: run_batch(study, workers)[0] for workers in order}
+        ratios.append(took_s[2] / took_s[1])
+        print(f"{took_s[1]:.1f} s on one worker, {took_s[2]:.1f} s on two: {ratios[-1]:.2f}")
+    print(f"{cases} cases of {days} days: median ratio {median(ratios):.2f} (the goal is 0.62)")
 
 
-def memory(cases: int, engine: bool) -> None:
-    study = {"days": 1, "temperature": None if engine else 26}
+def memory(cases: int) -> None:
+    study = {"days": 1}
     few, many = (run_batch(study | {"sweep": sweep(n)}, 2)[1] for n in (cases, 10 * cases))
     print(f"driver's peak: {few:.0f} MB for {cases} cases, {many:.0f} MB for {10 * cases}")
     print(f"ratio {many / few:.2f}")
@@ -57,12 +63,12 @@ def main() -> None:
     parser.add_argument("part", choices=("speed", "memory"))
     parser.add_argument("--cases", type=int, default=40, help="a multiple of 4")
     parser.add_argument("--days", type=int, default=30)
-    parser.add_argument("--engine", action="store_true")
+    parser.add_argument("--repeats", type=int, default=3)
     args = parser.parse_args()
     if args.part == "speed":
-        speed(args.cases, args.days)
+        speed(args.cases, args.days, args.repeats)
     else:
-        memory(args.cases, args.engine)
+        memory(args.cases)
 
 
 if __name__ == "__main__":

@@ -19,6 +19,8 @@ from cosim.errors import InputError
 LOOPBACK = "127.0.0.1"
 CONNECT_TIMEOUT_S = 15
 
+_NO_MESSAGE_LOG = {"distributed.admin.low-level-log-length": 0}
+"""Dask would keep its last thousand messages for debugging, and each of ours holds a model."""
 _LOCAL_SETTINGS = {
     # Dask opens HTTP ports even with no dashboard. These leave them nothing to serve.
     "distributed.scheduler.http.routes": [],
@@ -35,6 +37,7 @@ _LOCAL_SETTINGS = {
 def connect(workers: int, scheduler: str | None) -> Iterator[Client]:
     """Yield a client of `scheduler`, or else of `workers` local processes that end with it."""
     with ExitStack() as stack:
+        stack.enter_context(dask.config.set(_NO_MESSAGE_LOG))
         # The client logs a traceback for each lost connection, which we report in a line.
         chatter = logging.getLogger("distributed.client")
         stack.callback(chatter.setLevel, chatter.level)

@@ -1,3 +1,4 @@
+import gc
 import ipaddress
 import shutil
 from pathlib import Path
@@ -8,6 +9,7 @@ import pytest
 
 from cosim.batches.results import Batch
 from cosim.batches.run import batch
+from cosim.batches.worker import Job
 from cosim.errors import InputError
 
 ODD_NAME = "=<b>flat</b>"
@@ -54,6 +56,19 @@ def test_failing_cases_are_reported_while_the_rest_finish(first):
 def test_local_workers_listen_on_loopback_only(first):
     assert first[2]
     assert all(ipaddress.ip_address(address).is_loopback for address in first[2])
+
+
+def test_the_driver_and_its_scheduler_let_go_of_finished_cases(tmp_path):
+    held = []
+
+    def count_jobs(done, total):
+        if done == total:
+            gc.collect()
+            held.append(sum(type(one) is Job for one in gc.get_objects()))
+
+    study = {"days": 1, "temperature": 27, "sweep": {"seed": range(20)}}
+    batch(study, workers=1, lean=True, out=tmp_path, progress=count_jobs)
+    assert held[0] < 8
 
 
 def test_tables_open_in_pandas_and_hold_each_case(first):
