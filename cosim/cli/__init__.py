@@ -44,6 +44,8 @@ def script() -> NoReturn:
     # Importing pandas and reading a year make many objects and little garbage. Collecting seldom,
     # and not at all on the way out, shortens every command.
     gc.set_threshold(50_000)
+    # Our matrices are tiny. More threads would only spin, and take a core from the engine.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     status = main()
     gc.freeze()
     sys.exit(status)
