@@ -60,9 +60,11 @@ def forecast(cases: Cases, store: Store | None, workers: int, *, lean: bool) -> 
     draw = random.Random(0)
     sampled = (draw.randrange(size) for _ in range(MOST_EXAMINED))
     examined = [cases.case(index) for index in (range(size) if size <= MOST_EXAMINED else sampled)]
-    examined = _with_refused_tariffs(cases, _with_refused_models(cases, examined))
+    examined = _with_refused_models(cases, examined)
+    studies = {case: cases.study(case.index) for case in examined if case.error is None}
+    examined = _with_refused_tariffs(studies, examined)
     scale = size / len(examined)
-    valid = [(case, cases.study(case.index)) for case in examined if case.error is None]
+    valid = [(case, studies[case]) for case in examined if case.error is None]
     if not valid and size <= MOST_EXAMINED:
         raise InputError(f"No case can run. {examined[0].error}")
     done = [(case, study) for case, study in valid if store and store.is_finished(case.name)]
@@ -117,16 +119,15 @@ def _with_refused_models(cases: Cases, examined: list[Case]) -> list[Case]:
     return [replace(case, error=refusals.get(case.building, case.error)) for case in examined]
 
 
-def _with_refused_tariffs(cases: Cases, examined: list[Case]) -> list[Case]:
-    tariffs = {case: cases.study(case.index).tariff for case in examined if case.error is None}
+def _with_refused_tariffs(studies: dict[Case, Study], examined: list[Case]) -> list[Case]:
     refusals = {}
-    for path in dict.fromkeys(tariffs.values()):
+    for path in dict.fromkeys(study.tariff for study in studies.values()):
         try:
             load_tariff(path)
         except CosimError as error:
             refusals[path] = str(error)
     return [
-        case if case.error else replace(case, error=refusals.get(tariffs[case]))
+        case if case.error else replace(case, error=refusals.get(studies[case].tariff))
         for case in examined
     ]
 
