@@ -66,7 +66,8 @@ def severe_lines(err_file: Path) -> list[str]:
             level, text = match[1], match[2].strip()
             if level != "~~~":
                 wanted = level != "Warning"
-                messages += [[]] if wanted else []
+                if wanted:
+                    messages.append([])
             if wanted and text:
                 messages[-1].append(f"  {text}" if level == "~~~" else f"{level}: {text}")
     lines = [line for message in dict.fromkeys(map(tuple, messages)) for line in message]

@@ -48,11 +48,10 @@ class Usage:
         for path in folder.rglob(USAGE_FILE):
             stored = read_json(path)
             check_format(stored.get("format_version"), FORMAT_VERSION, path)
-            counts = [stored.get(field.name) for field in fields(cls)]
-            numbers: list[Any] = [count for count in counts if isinstance(count, int | float)]
-            if numbers != counts:
+            counts: list[Any] = [stored.get(field.name) for field in fields(cls)]
+            if not all(isinstance(count, int | float) for count in counts):
                 raise InputError(f"{path} is damaged: not all of its counts are numbers.")
-            total += cls(*numbers)
+            total += cls(*counts)
         return total
 
 
