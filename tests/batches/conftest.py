@@ -1,10 +1,11 @@
 import json
 import subprocess
 import sys
-import time
 from contextlib import ExitStack
 
 import pytest
+
+from tests.processes import wait_until
 
 NO_SHARED_DISK = """
 import sys
@@ -17,20 +18,11 @@ sys.addaudithook(refuse)
 """
 
 
-def wait_until(condition, seconds=600):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
 class Cluster:
     """A Dask scheduler and workers on loopback, each a process of its own.
 
     The workers cannot open anything under `driver_disk`.
     """
-
-    wait_until = staticmethod(wait_until)
 
     def __init__(self, folder, stack):
         self.driver_disk = folder / "driver"
@@ -61,8 +53,3 @@ class Cluster:
 def cluster(tmp_path_factory):
     with ExitStack() as stack:
         yield Cluster(tmp_path_factory.mktemp("cluster"), stack)
-
-
-@pytest.fixture(name="wait_until")
-def waiting():
-    return wait_until

@@ -8,6 +8,7 @@ from distributed import Client
 
 import cosim
 from cosim.simulation.simulate import simulate
+from tests.processes import wait_until
 
 WINDOW = "WindowMaterial:SimpleGlazingSystem.Double Glazing.UFactor"
 STUDY = f"""
@@ -31,7 +32,7 @@ def test_killed_worker_and_driver_lose_and_repeat_nothing(cluster, cosim_command
 
     doomed = cluster.add_worker()
     driver = cluster.start("cosim", *command)
-    cluster.wait_until(lambda: finished() or driver.poll() is not None)
+    wait_until(lambda: finished() or driver.poll() is not None)
     with Client(cluster.address, set_as_default=False) as client:
         assert any(client.processing().values())
     doomed.kill()
@@ -39,7 +40,7 @@ def test_killed_worker_and_driver_lose_and_repeat_nothing(cluster, cosim_command
     assert "Another batch" in cosim_command(*command, status=2).stderr
     cluster.add_worker()
     before = len(finished())
-    cluster.wait_until(lambda: len(finished()) > before or driver.poll() is not None)
+    wait_until(lambda: len(finished()) > before or driver.poll() is not None)
     driver.kill()
     driver.wait()
     kept = finished()

@@ -8,17 +8,17 @@ import sys
 import psutil
 import pytest
 
+from tests.processes import has_ended, wait_until
 
-def is_alive(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
+
+def engine_has_started(folder):
+    # Scratch folders come and go meanwhile. `os.walk` passes over those; `Path.rglob` raises.
+    return any("eplusout.err" in files for _, _, files in os.walk(folder))
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs process groups")
 @pytest.mark.parametrize("moment", ["starting", "simulating"])
-def test_ctrl_c_ends_every_process_and_says_how_to_resume(tmp_path, moment, wait_until):
+def test_ctrl_c_ends_every_process_and_says_how_to_resume(tmp_path, moment):
     (tmp_path / "study.yaml").write_text("days: 900\nsweep: {seed: [1, 2]}")
     command = [sys.executable, "-m", "cosim", "batch", "study.yaml", "--workers=1", "--overwrite"]
     with subprocess.Popen(
@@ -35,7 +35,7 @@ def test_ctrl_c_ends_every_process_and_says_how_to_resume(tmp_path, moment, wait
         if moment == "starting":
             wait_until(lambda: len(family.children()) > 1 or driver.poll() is not None)
         else:
-            wait_until(lambda: any(tmp_path.rglob("eplusout.err")) or driver.poll() is not None)
+            wait_until(lambda: engine_has_started(tmp_path) or driver.poll() is not None)
         started = family.children(recursive=True)
         os.killpg(driver.pid, signal.SIGINT)
         said = driver.communicate()[1]
@@ -44,4 +44,4 @@ def test_ctrl_c_ends_every_process_and_says_how_to_resume(tmp_path, moment, wait
         "cosim: interrupted.",
     ]
     assert driver.returncode == 130
-    wait_until(lambda: not any(map(is_alive, started)), seconds=30)
+    assert all(has_ended(process.pid) for process in started)

@@ -5,14 +5,14 @@ import json
 import signal
 import subprocess
 import sys
-import time
-from pathlib import Path
 
+import psutil
 import pytest
 
 import cosim
 from cosim.building.house import house_idf
 from cosim.building.weather import find_weather
+from tests.processes import has_ended, wait_until
 
 
 @pytest.fixture(scope="module")
@@ -125,46 +125,21 @@ def test_a_fatal_engine_error_is_quoted_and_its_run_is_not_finished(tmp_path, co
         cosim.Run(tmp_path / "run")
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="it looks for the engine in /proc")
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 @pytest.mark.parametrize(("stop", "status"), [("SIGTERM", "interrupted"), ("SIGKILL", "running")])
 def test_a_stopped_run_keeps_its_logs_and_leaves_no_engine(tmp_path, stop, status):
     (tmp_path / "study.yaml").write_text("{days: 3000, out: run}")
     command = [sys.executable, "-m", "cosim", "run", "study.yaml"]
     log = tmp_path / "run/energyplus/timeseries.csv"
     with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE) as process:
-        wait_for(lambda: log.exists() and log.stat().st_size > 1000)
-        (engine,) = children_of(process.pid)
+        wait_until(lambda: log.exists() and log.stat().st_size > 1000)
+        (engine,) = psutil.Process(process.pid).children()
         process.send_signal(getattr(signal, stop))
         assert b"Traceback" not in process.communicate()[1]
-    wait_for(lambda: not is_alive(engine))
+    assert has_ended(engine.pid)
     assert json.loads((tmp_path / "run/manifest.json").read_text())["status"] == status
     assert {path.name for path in (tmp_path / "run").iterdir()} == {"manifest.json", "energyplus"}
     assert log.read_text().count("\n") < 3000 * 96
-
-
-def wait_for(condition):
-    for _ in range(2400):
-        if condition():
-            return
-        time.sleep(0.05)
-    pytest.fail("it never happened")
-
-
-def stat(pid):
-    """Return a process's state and its parent's id."""
-    try:
-        state, parent, *_ = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    except OSError:
-        return "X", 0
-    return state, int(parent)
-
-
-def children_of(pid):
-    return [path.name for path in Path("/proc").glob("[0-9]*") if stat(path.name)[1] == pid]
-
-
-def is_alive(pid):
-    return stat(pid)[0] not in "XZ"
 
 
 @pytest.mark.usefixtures("energyplus")

@@ -2,14 +2,12 @@
 
 import os
 import subprocess
-import time
-from contextlib import suppress
 from pathlib import Path
 
 import fmpy
-import psutil
 
 from cosim.resources import shipped
+from tests.processes import running
 
 EXAMPLES = shipped("fmu") / "examples"
 STEP_S = 900
@@ -51,20 +49,7 @@ def run_host(command, folder, *, succeeds=True, **variables):
 
 def workers(parent=None):
     """Return the occupants' processes under a process, by default this one."""
-    children = psutil.Process(parent).children(recursive=True)
-    running = [child for child in children if child.status() != psutil.STATUS_ZOMBIE]
-    return [child for child in running if "cosim.coupling.worker" in child.cmdline()]
-
-
-def has_ended(pid, patience_s=60):
-    """Wait for a process to end, whether or not anyone collects its status."""
-    deadline = time.monotonic() + patience_s
-    with suppress(psutil.NoSuchProcess):
-        while psutil.Process(pid).status() != psutil.STATUS_ZOMBIE:
-            if time.monotonic() > deadline:
-                return False
-            time.sleep(0.05)
-    return True
+    return running("cosim.coupling.worker", parent)
 
 
 class Driven:

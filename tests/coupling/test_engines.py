@@ -5,7 +5,6 @@ import subprocess
 import sys
 from contextlib import closing
 
-import psutil
 import pytest
 
 import cosim
@@ -13,6 +12,7 @@ from cosim.coupling.engines import Engines
 from cosim.coupling.launch import api_command
 from cosim.simulation.setup import set_up
 from cosim.simulation.simulate import simulate
+from tests.processes import running
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="engines are reused only on Linux")
 
@@ -24,9 +24,7 @@ def study(out, **keys):
 
 
 def standbys():
-    children = psutil.Process().children(recursive=True)
-    alive = [child for child in children if child.status() != psutil.STATUS_ZOMBIE]
-    return [child for child in alive if "cosim.coupling.standby" in child.cmdline()]
+    return running("cosim.coupling.standby")
 
 
 @pytest.fixture

@@ -20,7 +20,8 @@ from cosim.coupling.plan import Plan
 from cosim.coupling.remote import RemoteController
 from cosim.errors import RunError
 from cosim.study import load_study
-from tests.coupling.hosts import has_ended, workers
+from tests.coupling.hosts import workers
+from tests.processes import has_ended
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="these tests use POSIX signals")
 

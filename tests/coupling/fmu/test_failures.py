@@ -14,7 +14,8 @@ import psutil
 import pytest
 from fmpy.fmi2 import FMU2Slave, defaultCallbacks, fmi2CoSimulation
 
-from tests.coupling.hosts import Driven, has_ended, host_environment, workers
+from tests.coupling.hosts import Driven, host_environment, workers
+from tests.processes import has_ended
 
 
 @pytest.fixture
