@@ -13,7 +13,7 @@ from cosim.coupling.engines import Engines
 from cosim.coupling.files import PLAN
 from cosim.errors import CosimError, InputError, RunError
 from cosim.files.folders import write_json
-from cosim.llm.budget import Usage, remaining
+from cosim.llm.budget import Usage
 from cosim.progress import no_progress
 from cosim.simulation import layout
 from cosim.simulation.simulate import simulate
@@ -70,10 +70,9 @@ def run_job(job: Job) -> Outcome:
     began_s = time.perf_counter()
     with TemporaryDirectory(dir=get_worker().local_directory) as scratch:
         out, inputs = Path(scratch, job.case), Path(scratch, "inputs")
-        error, checked = None, Usage()
+        error = None
         try:
             study, homes = _move_in(job, inputs, out)
-            study, checked = _check_models(study)
             building = job.parcel.unpack(study.energyplus) if job.parcel else None
             if job.lean and not study.managed_agents_enabled:
                 simulate(study, building=building, engines=_engines)
@@ -87,7 +86,7 @@ def run_job(job: Job) -> Outcome:
             error=None if error is None else _explain(job, error, out),
             bad_input=isinstance(error, InputError),
             seconds=time.perf_counter() - began_s,
-            spent=checked + Usage.read(out),
+            spent=Usage.read(out),
         )
 
 
@@ -112,17 +111,6 @@ def _move_in(job: Job, inputs: Path, out: Path) -> tuple[Study, dict[str, str]]:
     if job.study.weather in job.files:
         keys["weather"] = copy(Path(job.study.weather))
     return validate(Study, keys | {"out": out}, "this case"), homes
-
-
-def _check_models(study: Study) -> tuple[Study, Usage]:
-    """Make here the check of the key that a run starts with, so that the batch can count it."""
-    if study.brain != "llm" or study.llm.replay is not None:
-        return study, Usage()
-    from cosim.llm.brains import check_models
-
-    used = check_models(study)
-    study = study.model_copy(update={"llm": remaining(study.llm, used)})
-    return study, used if study.llm.reuse else used + used  # Without reuse the run checks again.
 
 
 def _move_out(job: Job, out: Path, homes: dict[str, str]) -> None:

@@ -41,18 +41,24 @@ class Usage:
     def write(self, folder: Path) -> None:
         write_json(folder / USAGE_FILE, {"format_version": FORMAT_VERSION, **asdict(self)})
 
+    def add_to(self, folder: Path) -> None:
+        """Add these counts to a folder's own, if it has any."""
+        path = folder / USAGE_FILE
+        (self + self._from_file(path) if path.is_file() else self).write(folder)
+
     @classmethod
     def read(cls, folder: Path) -> Self:
         """Return the total of all runs in and below a folder, finished or stopped."""
-        total = cls()
-        for path in folder.rglob(USAGE_FILE):
-            stored = read_json(path)
-            check_format(stored.get("format_version"), FORMAT_VERSION, path)
-            counts: list[Any] = [stored.get(field.name) for field in fields(cls)]
-            if not all(isinstance(count, int | float) for count in counts):
-                raise InputError(f"{path} is damaged: not all of its counts are numbers.")
-            total += cls(*counts)
-        return total
+        return sum(map(cls._from_file, folder.rglob(USAGE_FILE)), cls())
+
+    @classmethod
+    def _from_file(cls, path: Path) -> Self:
+        stored = read_json(path)
+        check_format(stored.get("format_version"), FORMAT_VERSION, path)
+        counts: list[Any] = [stored.get(field.name) for field in fields(cls)]
+        if not all(isinstance(count, int | float) for count in counts):
+            raise InputError(f"{path} is damaged: not all of its counts are numbers.")
+        return cls(*counts)
 
 
 def remaining(settings: LlmSettings, spent: Usage) -> LlmSettings:

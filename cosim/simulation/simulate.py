@@ -86,11 +86,13 @@ def _simulate(
     wants_baseline = study.baseline and setup.building is not None
     total = study.steps * (2 if study.signals else 1)
     with recorded(folder, manifest):
-        with _baseline(setup, folder, engines, manifest) if wants_baseline else nullcontext():
-            counts = _live(setup, folder, engines, spent, lambda done, _: progress(done, total))
-        if setup.model_check.calls:
-            counts["llm_calls"] += setup.model_check.calls
-            (Usage.read(folder) + setup.model_check).write(folder)
+        try:
+            with _baseline(setup, folder, engines, manifest) if wants_baseline else nullcontext():
+                counts = _live(setup, folder, engines, spent, lambda done, _: progress(done, total))
+        finally:
+            if setup.model_check.calls:  # It was paid for, however the run ends.
+                setup.model_check.add_to(folder)
+        counts["llm_calls"] += setup.model_check.calls
         no_event = None
         if study.signals:
             no_event = _without_signals(

@@ -105,7 +105,7 @@ def test_the_same_command_goes_on_after_a_budget_stop_and_pays_nothing_twice(ser
     study = study_for(server, tmp_path / "run", {"max_calls": 10}, **keys)
     with pytest.raises(RunError, match=r"llm\.max_calls"):
         simulate(study)
-    assert len(server.requests) == 10
+    assert len(server.requests) == Usage.read(tmp_path / "run").calls == 10
     stops = 0
     while not (tmp_path / "run" / "summary.json").exists() and stops < 4:
         stops += 1
@@ -115,6 +115,12 @@ def test_the_same_command_goes_on_after_a_budget_stop_and_pays_nothing_twice(ser
     assert len(set(asked)) == len(asked)
     assert len((tmp_path / "run" / "llm.jsonl").read_text().splitlines()) == len(asked) - 1
     assert simulate(study).summary["llm_calls"] == 0
+
+
+def test_a_run_stopped_inside_the_engine_records_each_call_once(server, tmp_path):
+    with pytest.raises(RunError, match=r"llm\.max_calls"):
+        simulate(study_for(server, tmp_path / "run", {"max_calls": 4, "reuse": False}, days=2))
+    assert len(server.requests) == Usage.read(tmp_path / "run").calls == 4
 
 
 def test_the_run_without_the_event_shares_the_answers_and_fallbacks_before_it(server, tmp_path):
