@@ -91,6 +91,11 @@ def build_household(
     return Household(profile, site, residents, trips=tenancy.trips, rule=rule, seed=seed)
 
 
+def check_household(study: Study, site: Site, tenancy: Tenancy | None = None) -> Household:
+    """Build a household only to find what would stop it. No language model is opened."""
+    return build_household(study, site, local_brain(study.brain) or LocalBrains(), tenancy)
+
+
 def public_holidays(study: Study) -> Container[date]:
     """Return the days that the study's people have off."""
     return _of_country(study.holidays) if isinstance(study.holidays, str) else set(study.holidays)

@@ -1,7 +1,7 @@
 """Checking a study's inputs and preparing its model, before anything is written."""
 
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cosim.building.engine import Engine, find_engine
@@ -9,7 +9,7 @@ from cosim.building.plugin_host import plugin_executable
 from cosim.building.prepare import PreparedModel, prepare_model
 from cosim.building.weather import Weather, find_weather
 from cosim.coupling import replay
-from cosim.coupling.assemble import LocalBrains, build_household, local_brain
+from cosim.coupling.assemble import check_household
 from cosim.coupling.engines import Engines
 from cosim.coupling.launch import RunningEngine, start_engine, stock_command
 from cosim.coupling.plan import Plan, write_plugin
@@ -104,11 +104,11 @@ def set_up(study: Study, building: Building | None = None, engines: Engines | No
 
     found = tenancies(study, [dwelling.name for dwelling in plan.dwellings])
     notes += study_notes(plan, found)
-    model_check = _check_occupants(plan, found)
-    setup = Setup(plan, found, building, readings, [*inputs, weather.path], notes, model_check)
+    setup = Setup(plan, found, building, readings, [*inputs, weather.path], notes, Usage())
     if building is not None and setup.uses_plugin:
         plugin_executable(building.engine)
-    return setup
+    # Last, so that no call is paid for by a study that is then refused.
+    return replace(setup, model_check=_check_occupants(plan, found))
 
 
 def _refuse_engine_keys(study: Study) -> None:
@@ -122,14 +122,13 @@ def _refuse_engine_keys(study: Study) -> None:
 def _check_occupants(plan: Plan, found: list[Tenancy]) -> Usage:
     """Find here whatever would stop the occupants inside the engine."""
     study, site = plan.study, plan.site
-    factory = local_brain(study.brain)
     for tenancy in found:
-        build_household(study, site, factory or LocalBrains(), tenancy)
+        check_household(study, site, tenancy)
     if study.policy is not None:
         from cosim.coupling.policy import load_policy
 
         load_policy(study.policy, site)
-    if factory is not None:
+    if study.brain != "llm":
         return Usage()
     from cosim.llm.brains import preflight
 

@@ -15,13 +15,7 @@ from typing import Any, get_args
 import pandas as pd
 
 from cosim.clock import STEP, STEPS_PER_DAY, Site
-from cosim.coupling.assemble import (
-    LocalBrains,
-    Surroundings,
-    build_household,
-    local_brain,
-    open_brains,
-)
+from cosim.coupling.assemble import Surroundings, build_household, check_household, open_brains
 from cosim.files.folders import claim_folder, write_json
 from cosim.files.text import spreadsheet_text
 from cosim.llm.budget import USAGE_FILE, Usage, remaining
@@ -134,10 +128,9 @@ def wilson_interval(successes: int, trials: int) -> tuple[float, float]:
 def _check_study(study: Study, people: int) -> Usage:
     """Find whatever would stop the experiments, before a call is paid for or a file removed."""
     Surroundings(study, SITE)
-    factory = local_brain(study.brain)
     for stratum in STRATA:
-        build_household(_living_alone(study, stratum, study.seed), SITE, factory or LocalBrains())
-    if factory is not None:
+        check_household(_living_alone(study, stratum, study.seed), SITE)
+    if study.brain != "llm":
         return Usage()
     from cosim.llm.brains import preflight
 

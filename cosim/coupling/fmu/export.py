@@ -12,7 +12,7 @@ from typing import Any
 from uuid import UUID
 
 from cosim.building.weather import Weather, find_weather
-from cosim.coupling.assemble import LocalBrains, Surroundings, build_household, local_brain
+from cosim.coupling.assemble import Surroundings, check_household
 from cosim.coupling.fmu.description import FmiVersion, model_description
 from cosim.coupling.fmu.resources import FORMAT_VERSION, LAUNCH_FILE, STUDY_FILE
 from cosim.coupling.fmu.shim import SYSTEMS, THIS_SYSTEM, System, binaries
@@ -92,10 +92,10 @@ def _check_study(study: Study) -> Weather:
         raise InputError(f"An FMU's seed can be at most {MAX_SEED}, not {study.seed}.")
     if any(dwelling.household is not None for dwelling in study.dwellings):
         logger.info("The FMU holds the study's `household`, not those of its `dwellings`.")
-    weather, factory = find_weather(study), local_brain(study.brain)
+    weather = find_weather(study)
     Surroundings(study, weather.site)
-    household = build_household(study, weather.site, factory or LocalBrains())
-    if factory is None and study.llm.replay is None:
+    household = check_household(study, weather.site)
+    if study.brain == "llm" and study.llm.replay is None:
         from cosim.llm.estimate import estimate
 
         require_extra("llm", "litellm")

@@ -120,14 +120,18 @@ def load_shifting(past: Past, known: Known) -> list[Evidence]:
 
 
 def _saved_by_program_kwh(
-    past: Past, steps: range, cooling_by_k: Array, heating_by_k: Array | float = 0.0
+    past: Past,
+    steps: range,
+    control: Control,
+    cooling_by_k: Array,
+    heating_by_k: Array | float = 0.0,
 ) -> Array:
     """Return what moving the set points saves, where the room may not be following them.
 
     Cooling that has fallen behind runs flat out until the set point is eased past the room's
     temperature. So the home is modelled with and without the move, chasing the set point in both.
     """
-    behind_k = Control(past, steps).cooling_behind_k
+    behind_k = control.cooling_behind_k
     moved = saved_kwh(past, steps, heating_by_k=heating_by_k, cooling_by_k=cooling_by_k - behind_k)
     return moved - saved_kwh(past, steps, cooling_by_k=-behind_k)
 
@@ -161,7 +165,7 @@ def _precool(past: Past, steps: range) -> Trial | None:
         f"With people home, it could be cooled {PRECOOL_K:g} K more from {opens - PRECOOL_H}:00 "
         f"and {PEAK_EASE_K:g} K less from {opens}:00 to {closes}:00, if nobody overrides that."
     )
-    saved = _saved_by_program_kwh(past, steps, cooling_k)
+    saved = _saved_by_program_kwh(past, steps, Control(past, steps), cooling_k)
     return Trial(saved, tuple(shifts), claim, usual_hours(past, steps, cooling_k < 0))
 
 
@@ -178,7 +182,7 @@ def _set_back_at_night(past: Past, steps: range) -> Trial | None:
     heating_k, cooling_k = control.setback_k(NIGHT_SETBACK_K, asleep)
     start, end = _dates(past, steps)
     return Trial(
-        _saved_by_program_kwh(past, steps, cooling_k, heating_k),
+        _saved_by_program_kwh(past, steps, control, cooling_k, heating_k),
         (Setback(kind="setback", start=start, end=end, when="asleep", by_k=NIGHT_SETBACK_K),),
         f"The thermostat could ease off by {NIGHT_SETBACK_K:g} K while everyone sleeps.",
     )
