@@ -17,13 +17,16 @@ def main() -> None:
     figure, left, right = two_panels()
     for place, (signal, rows) in enumerate(cases.groupby("signals", sort=False)):
         positions = np.arange(len(STRATA)) + 0.22 * (place - 1)
-        for panel, column in ((left, "accepted"), (right, "shed")):
+        for panel, column, bounds in ((left, "accepted", (0, 100)), (right, "shed", (None, None))):
             values = rows.groupby("household")[column]
+            mean, half = values.mean(), values.agg(margin)
+            # Student's interval can pass the bounds of a share.
+            low, high = (mean - half).clip(*bounds), (mean + half).clip(*bounds)
             style = {"fmt": "o", "capsize": 3, "color": COLORS[place], "label": signal}
-            panel.errorbar(positions, values.mean(), values.agg(margin), **style)
+            panel.errorbar(positions, mean, [mean - low, high - mean], **style)
     for panel in (left, right):
         panel.set_xticks(range(len(STRATA)), STRATA.values())
-    left.set(ylabel="Events accepted (%)", ylim=(0, 102))
+    left.set(ylabel="Events accepted (%)", ylim=(-3, 103))
     right.set(ylabel="Load shed in a three-hour event (kWh)")
     right.axhline(0, color="grey", linewidth=0.8)
     figure.legend(*left.get_legend_handles_labels(), loc="outside upper center", ncols=3)
