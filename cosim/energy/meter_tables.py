@@ -17,7 +17,7 @@ from cosim.energy.readings import MeterData, ReadOptions, on_grid, reading_inter
 from cosim.energy.temperatures import outdoor_in_table
 from cosim.errors import InputError
 from cosim.files.numbers import read_numbers
-from cosim.files.stamps import TIME_OF_DAY, read_stamps
+from cosim.files.stamps import TIME_OF_DAY, read_dated_stamps
 from cosim.files.tables import Table, words
 
 Floats = NDArray[np.float64]
@@ -36,9 +36,7 @@ def read_meter_table(table: Table, file_name: str, options: ReadOptions) -> Mete
     """Return the readings in a table with a row for each interval, or for each day."""
     table = _electric_rows(_one_reading_a_row(table))
     notes: list[str] = []
-    stamps = read_stamps(table, options.date_order, options.year or 2017)
-    if not stamps.has_year and options.year is None:
-        raise InputError(f"{table.source} has dates with no year. Give it with --year.")
+    stamps = read_dated_stamps(table, options.date_order, options.year)
     # Loggers stamp a few seconds late.
     stamps = replace(stamps, wall=(stamps.wall + 30).astype("datetime64[m]").astype("M8[s]"))
     standard, clock = local_times(stamps, options.timezone, notes)

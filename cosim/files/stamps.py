@@ -16,6 +16,8 @@ from cosim.files.tables import DATE, Table, words
 
 DateOrder = Literal["dmy", "mdy"]
 
+_STAND_IN_YEAR = 2017
+
 TIME_OF_DAY = re.compile(
     r"(?P<hour>\d{1,2})(?:[:.h](?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?|(?= ?[ap]))"
     r"\s*(?:(?P<half>[ap])\.?m\b\.?)?\s*(?P<zone>z|utc|gmt|[-+]\d\d(?::?\d\d)?|[ecmp][sd]t)?"
@@ -43,8 +45,11 @@ class Stamps:
     has_year: bool = True
 
 
-def read_stamps(table: Table, date_order: DateOrder | None = None, year: int = 2017) -> Stamps:
+def read_stamps(
+    table: Table, date_order: DateOrder | None = None, year: int | None = None
+) -> Stamps:
     """Return each row's time. `year` is that of the first row, where the dates have none."""
+    year = year or _STAND_IN_YEAR
     dated = [at for at in range(len(table.names)) if _mostly(DATE, table.columns[at])]
     if not dated:
         return _numeric_stamps(table)
@@ -61,6 +66,14 @@ def read_stamps(table: Table, date_order: DateOrder | None = None, year: int = 2
     mark_ends = _names_an_end(table, time_column) or bool(seconds.max() == _DAY_S)
     wall = (days * _DAY_S + seconds).astype("datetime64[s]")
     return Stamps(wall, offsets, mark_ends, (*dated, time_column), has_year)
+
+
+def read_dated_stamps(table: Table, date_order: DateOrder | None, year: int | None) -> Stamps:
+    """Return `read_stamps`, but refuse dates whose year neither the table nor `year` gives."""
+    stamps = read_stamps(table, date_order, year)
+    if not stamps.has_year and year is None:
+        raise InputError(f"{table.source} has dates with no year. Give it with --year.")
+    return stamps
 
 
 def _mostly(pattern: re.Pattern[str], cells: Sequence[str]) -> bool:

@@ -8,9 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cosim.energy.readings import ReadOptions
-from cosim.errors import InputError
 from cosim.files.numbers import read_numbers
-from cosim.files.stamps import read_stamps
+from cosim.files.stamps import read_dated_stamps, read_stamps
 from cosim.files.tables import DATE, LIMIT_MB, Table, parse_table
 from cosim.files.text import read_text
 
@@ -28,9 +27,7 @@ def read_unusual_days(path: Path, reading: ReadOptions) -> Days:
     """Return the dates or spans of a CSV: those with a flag set, or all if it has no flags."""
     text, source = read_text(path, "calendar", limit_mb=LIMIT_MB), f"The calendar {path}"
     table = parse_table(text, source)
-    stamps = read_stamps(table, reading.date_order, reading.year or 2017)
-    if not stamps.has_year and reading.year is None:
-        raise InputError(f"{source} has dates with no year. Give it with --year.")
+    stamps = read_dated_stamps(table, reading.date_order, reading.year)
     _check_footer(parse_table(text, source, totals=False), len(table.lines), stamps.columns[-1])
     first = stamps.wall.astype("datetime64[D]")
     ends = [at for at in table.matching(_LAST_DAY) if _is_end(table, at, stamps.columns[-1])]
@@ -60,7 +57,7 @@ def _last_days(table: Table, column: int, first: Days, reading: ReadOptions) -> 
     given = table.keep(rows)
     alone = replace(given, names=[given.names[column]], columns=[given.columns[column]])
     last = first.copy()
-    last[rows] = read_stamps(alone, reading.date_order, reading.year or 2017).wall
+    last[rows] = read_stamps(alone, reading.date_order, reading.year).wall
     if (wrong := (last < first) | (last - first > _LONGEST_SPAN)).any():
         raise table.error(int(wrong.argmax()), column, "is before its start, or years after it.")
     return last
