@@ -15,6 +15,11 @@ def has_ended(pid):
     return _happens(lambda: not _is_alive(pid), seconds=60)
 
 
+def have_ended(processes, seconds):
+    """Wait for several, with one deadline for them all."""
+    return _happens(lambda: not any(_is_alive(one.pid) for one in processes), seconds)
+
+
 def running(module, parent=None):
     """Return the live processes of a module under a process, by default this one."""
     found = []

@@ -8,7 +8,7 @@ import sys
 import psutil
 import pytest
 
-from tests.processes import has_ended, wait_until
+from tests.processes import have_ended, wait_until
 
 
 def engine_has_started(folder):
@@ -44,4 +44,4 @@ def test_ctrl_c_ends_every_process_and_says_how_to_resume(tmp_path, moment):
         "cosim: interrupted.",
     ]
     assert driver.returncode == 130
-    assert all(has_ended(process.pid) for process in started)
+    assert have_ended(started, seconds=30)
