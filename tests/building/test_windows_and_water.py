@@ -52,8 +52,9 @@ def test_windows(tmp_path, text, is_theirs):
 
 
 def wall_with_window(name, y, left, right):
+    # For a window in a NoSun wall, the engine reads memory that it never set.
     return f"""
-BuildingSurface:Detailed, {name} wall, Wall, Solid, A, , Outdoors, , NoSun, WindExposed, , 4,
+BuildingSurface:Detailed, {name} wall, Wall, Solid, A, , Outdoors, , SunExposed, WindExposed, , 4,
   {left},{y},3, {left},{y},0, {right},{y},0, {right},{y},3;
 FenestrationSurface:Detailed, {name}, Window, Glazed, {name} wall, , , , 1, 4,
   {left * 0.6 + 1},{y},2, {left * 0.6 + 1},{y},1, {right * 0.6 + 1},{y},1, {right * 0.6 + 1},{y},2;
